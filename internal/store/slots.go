@@ -1,0 +1,86 @@
+package store
+
+import (
+	"github.com/gridinfo/gridinfo/directory"
+)
+
+// insert gives a new DN a slot, beneath parents that it makes up as needed.
+func (s *Store) insert(dn directory.DN, c claim) uint32 {
+	above := dn.Parent()
+	parent, exists := s.byKey[above.Key()]
+	if !exists {
+		parent = s.insert(above, s.makeUp(above))
+	}
+	slot := s.allocateAfter(parent)
+	s.tree.attach(slot, parent)
+	s.show(slot, c)
+	return slot
+}
+
+// allocateAfter takes the lowest free slot that keeps parents before children.
+func (s *Store) allocateAfter(parent uint32) uint32 {
+	if next := s.free.NextValue(parent); next >= 0 {
+		s.free.Remove(uint32(next))
+		return uint32(next)
+	}
+	s.versions, s.tree = append(s.versions, version{}), append(s.tree, link{})
+	return uint32(len(s.versions) - 1)
+}
+
+// remove frees a leaf's slot, and those of the made-up parents that only it
+// needed.
+func (s *Store) remove(slot uint32) {
+	parent := s.tree[slot].parent
+	delete(s.byKey, s.versions[slot].entry.DN().Key())
+	s.swap(slot, version{})
+	s.tree.detach(slot)
+	s.free.Add(slot)
+	if parent != root && s.versions[parent].owner == nil && s.tree[parent].descendants == 0 {
+		s.remove(parent)
+	}
+}
+
+// show makes a claim the slot's visible one.
+func (s *Store) show(slot uint32, c claim) {
+	// The key is a slice of the record, so the map must let go of the old one.
+	s.byKey[c.entry.DN().Key()] = slot
+	next := s.versions[slot]
+	if next.claim == c {
+		// The bytes are the same, but the source may hold another copy of them.
+		s.versions[slot].claim = c
+		return
+	}
+	s.clock++
+	if next.entry.IsZero() {
+		next.born, next.created = s.clock, s.now
+	}
+	next.claim, next.changed, next.modified = c, s.clock, s.now
+	s.swap(slot, next)
+}
+
+// swap changes a slot's version, and with it the counts and the indexes.
+func (s *Store) swap(slot uint32, next version) {
+	current := &s.versions[slot]
+	s.count(current.entry, -1)
+	s.count(next.entry, +1)
+	s.reindex(slot, current, &next)
+	*current = next
+}
+
+func (s *Store) count(e directory.Entry, sign int) {
+	if e.IsZero() {
+		return
+	}
+	s.bytes += sign * e.Size()
+	for id := range e.IDs() {
+		if missing := int(id) + 1 - len(s.holders); missing > 0 {
+			s.holders = append(s.holders, make([]int, missing)...)
+		}
+		s.holders[id] += sign
+	}
+}
+
+// makeUp returns a parent that no source gave.
+func (s *Store) makeUp(dn directory.DN) claim {
+	return claim{entry: s.builder.Container(s.schema, dn)}
+}

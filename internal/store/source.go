@@ -1,0 +1,144 @@
+package store
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/gridinfo/gridinfo/directory"
+)
+
+// writeBatch is how many entries change under one hold of the lock.
+const writeBatch = 128
+
+// A Source is the named owner of a set of entries. Calls of Replace on one
+// source must not overlap.
+type Source struct {
+	store   *Store
+	name    string
+	rank    int64
+	claimed *roaring.Bitmap
+}
+
+// NewSource returns a source with no entries. Where two sources have one DN,
+// that with the lower rank is shown.
+func (s *Store) NewSource(name string, rank int64) *Source {
+	return &Source{store: s, name: name, rank: rank, claimed: roaring.New()}
+}
+
+// Changes counts what a Replace did to the source's entries.
+type Changes struct {
+	Added, Modified, Removed int
+}
+
+// Replace makes entries, whose DNs must differ, the source's whole content.
+// Only what differs is touched, and additions come before removals, so a search
+// never finds less than both the old and the new content have.
+func (src *Source) Replace(entries []directory.Entry) Changes {
+	s := src.store
+	var changes Changes
+	claimed := roaring.New()
+	for batch := range slices.Chunk(entries, writeBatch) {
+		s.write(func() {
+			for _, entry := range batch {
+				slot, before := s.assert(claim{entry, src})
+				claimed.Add(slot)
+				if before.IsZero() {
+					changes.Added++
+				} else if before != entry {
+					changes.Modified++
+				}
+			}
+		})
+	}
+	gone := roaring.AndNot(src.claimed, claimed).ToArray()
+	// Children go first, or their parents would be made up only to be removed.
+	slices.Reverse(gone)
+	for batch := range slices.Chunk(gone, writeBatch) {
+		s.write(func() {
+			for _, slot := range batch {
+				s.withdraw(slot, src)
+			}
+		})
+	}
+	src.claimed, changes.Removed = claimed, len(gone)
+	return changes
+}
+
+// Collisions reports, for each source, its entries that are hidden by another
+// source's different entry of the same DN.
+func (s *Store) Collisions() map[*Source][]directory.Finding {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	collisions := map[*Source][]directory.Finding{}
+	for slot, losers := range s.shadowed {
+		winner := s.versions[slot].claim
+		for _, loser := range losers {
+			if loser.entry != winner.entry {
+				collisions[loser.owner] = append(collisions[loser.owner], directory.Finding{
+					DN:    loser.entry.DN().String(),
+					Cause: winner.owner.name + " has this DN too and comes first; entry hidden",
+				})
+			}
+		}
+	}
+	for _, findings := range collisions {
+		slices.SortFunc(findings, func(a, b directory.Finding) int { return strings.Compare(a.DN, b.DN) })
+	}
+	return collisions
+}
+
+// assert records a claim, and returns the entry that its owner had there.
+func (s *Store) assert(c claim) (slot uint32, before directory.Entry) {
+	dn := c.entry.DN()
+	slot, exists := s.byKey[dn.Key()]
+	if !exists {
+		return s.insert(dn, c), before
+	}
+	visible := s.versions[slot].claim
+	switch {
+	case visible.owner == c.owner:
+		before = visible.entry
+	case visible.owner == nil:
+	case visible.owner.rank <= c.owner.rank:
+		before = s.unshadow(slot, c.owner)
+		s.shadowed[slot] = append(s.shadowed[slot], c)
+		return slot, before
+	default:
+		s.shadowed[slot] = append(s.shadowed[slot], visible)
+	}
+	s.show(slot, c)
+	return slot, before
+}
+
+// withdraw ends a source's claim to a slot.
+func (s *Store) withdraw(slot uint32, src *Source) {
+	switch waiting := s.shadowed[slot]; {
+	case s.versions[slot].owner != src:
+		s.unshadow(slot, src)
+	case len(waiting) > 0:
+		next := slices.MinFunc(waiting, func(a, b claim) int { return cmp.Compare(a.owner.rank, b.owner.rank) })
+		s.unshadow(slot, next.owner)
+		s.show(slot, next)
+	case s.tree[slot].descendants > 0:
+		s.show(slot, s.makeUp(s.versions[slot].entry.DN()))
+	default:
+		s.remove(slot)
+	}
+}
+
+// unshadow removes and returns a source's hidden entry, if it has one.
+func (s *Store) unshadow(slot uint32, src *Source) directory.Entry {
+	waiting := s.shadowed[slot]
+	i := slices.IndexFunc(waiting, func(c claim) bool { return c.owner == src })
+	if i < 0 {
+		return directory.Entry{}
+	}
+	entry := waiting[i].entry
+	if s.shadowed[slot] = slices.Delete(waiting, i, i+1); len(waiting) == 1 {
+		delete(s.shadowed, slot)
+	}
+	return entry
+}
