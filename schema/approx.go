@@ -58,8 +58,12 @@ func soundOf(word string) sound {
 	w := spellingOf(word)
 	var code sound
 	for i, n := 0, 0; i < len(w) && n < len(code); i++ {
-		if w.at(i) != w.at(i-1) || w.at(i) == 'c' {
-			n += copy(code[n:], w.phonemes(i))
+		if w.at(i) == w.at(i-1) && w.at(i) != 'c' {
+			continue
+		}
+		n += copy(code[n:], w.phonemes(i))
+		if w.at(i) == 'x' {
+			i++ // slapd does not hear the letter after an x
 		}
 	}
 	return code
@@ -68,7 +72,8 @@ func soundOf(word string) sound {
 // A spelling is a run of letters in any case.
 type spelling string
 
-// spellingOf returns the letters that word starts with, less a silent first one.
+// spellingOf returns the letters that word starts with, with the first ones
+// as they are spoken.
 func spellingOf(word string) spelling {
 	n := 0
 	for n < len(word) && isLetter(word[n]) {
@@ -80,8 +85,11 @@ func spellingOf(word string) spelling {
 			return w[1:]
 		}
 	}
-	if w.has(0, "wh") {
+	switch {
+	case w.has(0, "wh"):
 		return "w" + w[2:]
+	case w.has(0, "x"):
+		return "s" + w[1:]
 	}
 	return w
 }
@@ -114,7 +122,7 @@ func (w spelling) phonemes(i int) string {
 	case 'a', 'e', 'i', 'o', 'u':
 		return either(i == 0, itself, "")
 	case 'b':
-		return either(i == len(w)-1 && w.at(i-1) == 'm', "", "b")
+		return either(i == len(w)-1 && w.at(i-1) != 'm', "b", "")
 	case 'c':
 		return w.phonemeOfC(i)
 	case 'd':
@@ -141,7 +149,7 @@ func (w spelling) phonemes(i int) string {
 	case 'w', 'y':
 		return either(w.oneOf(i+1, vowels), itself, "")
 	case 'x':
-		return either(i == 0, "s", "ks")
+		return "ks"
 	case 'z':
 		return "s"
 	}

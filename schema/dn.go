@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/gridinfo/gridinfo/schema/internal/rfc4512"
 )
 
 const (
@@ -62,7 +60,13 @@ func (s *Schema) canonicalDN(dn string, depth int) (text, key string, err error)
 		if rest, err = s.cutAVA(&pair, rest); err != nil {
 			return "", "", err
 		}
-		t, k = pair.appendText(t), pair.appendKey(k, depth)
+		t, k = pair.appendText(t), pair.appendKeyType(k)
+		if pair.isPlain() {
+			k = pair.appendPlainKeyValue(k)
+		} else {
+			// This can recurse. Passing k into the recursion would move it to the heap.
+			k = appendEscaped(k, normalDNValue(pair.rule, pair.value, depth))
+		}
 		if rest != "" && rest[0] == '+' {
 			t, k, multiValued = append(t, '+'), append(k, '+'), true
 			continue
@@ -89,105 +93,6 @@ func (s *Schema) canonicalDN(dn string, depth int) (text, key string, err error)
 		return text, dn, nil
 	}
 	return text, reuse(text, k), nil
-}
-
-// An ava is one type=value of a DN.
-type ava struct {
-	name    string     // as it goes out
-	defined *Attribute // nil for an unknown or learned type
-	value   string     // unescaped
-	traits  traits     // of the bytes in value
-}
-
-// cutAVA parses the type=value that dn starts with. The rest is empty or starts
-// with a separator.
-func (s *Schema) cutAVA(pair *ava, dn string) (rest string, err error) {
-	equals := strings.IndexByte(dn, '=')
-	if equals < 0 {
-		return "", errors.New(`an RDN lacks "="`)
-	}
-	a := s.attributes.spelled[dn[:equals]]
-	if a == nil {
-		if pair.name = bareType(dn[:equals]); pair.name == "" {
-			return "", fmt.Errorf("%.80q is not an attribute type", dn[:equals])
-		}
-		a = s.attributes.find(pair.name)
-	}
-	if a != nil {
-		pair.name = a.Name
-		if !a.Untyped {
-			pair.defined = a
-		}
-	}
-	pair.value, pair.traits, rest, err = cutDNValue(dn[equals+1:])
-	return rest, err
-}
-
-// bareType strips what slapd ignores around a type: spaces, options and the
-// prefix "OID." of RFC 1779. It returns "" if the type is malformed.
-func bareType(given string) string {
-	name, options, hasOptions := strings.Cut(strings.Trim(given, dnSpaces), ";")
-	if len(name) > 4 && strings.EqualFold(name[:4], "oid.") && isDigit(name[4]) {
-		name = name[4:]
-	}
-	if !rfc4512.IsOID(name) {
-		return ""
-	}
-	if hasOptions {
-		if _, ok := appendOptions(nil, options); !ok {
-			return ""
-		}
-	}
-	return name
-}
-
-func (pair *ava) appendText(dst []byte) []byte {
-	dst = append(append(dst, pair.name...), '=')
-	if pair.traits&^(upperByte|spaceByte) == 0 {
-		return append(dst, pair.value...)
-	}
-	return appendEscaped(dst, pair.value)
-}
-
-func (pair *ava) appendKey(dst []byte, depth int) []byte {
-	var rule *Rule
-	if pair.defined == nil {
-		dst = appendLower(dst, pair.name)
-	} else {
-		dst, rule = append(dst, pair.name...), pair.defined.Equality
-	}
-	dst = append(dst, '=')
-
-	if pair.traits&^upperByte == 0 && (rule == nil || rule.form.isString()) {
-		if pair.traits == upperByte && (rule == nil || rule.form.ignoresCase()) {
-			return appendLower(dst, pair.value)
-		}
-		return append(dst, pair.value...)
-	}
-	return appendEscaped(dst, normalDNValue(rule, pair.value, depth))
-}
-
-// normalDNValue falls back to ignoring case, so that an entry with a dirty name
-// is still served. It tries the rule again on the result, so that a key is its
-// own key.
-func normalDNValue(rule *Rule, value string, depth int) string {
-	byRule := func(value string) (string, bool) {
-		switch {
-		case rule == nil:
-			return "", false
-		case rule.form == dnForm, rule.form == nameAndUIDForm:
-			return rule.normalizeOther(value, depth+1)
-		}
-		return rule.Normalize(value)
-	}
-	if normal, ok := byRule(value); ok {
-		return normal
-	}
-	folded, _ := caseIgnoreForm.normalizeString(value, whole)
-	if normal, ok := byRule(folded); ok {
-		return normal
-	}
-	return folded
 }
 
 // sortRDN puts the parts of one RDN in order of type, in place, in both forms.

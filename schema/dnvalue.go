@@ -45,17 +45,25 @@ var byteTraits = func() (table [256]traits) {
 	return table
 }()
 
+func traitsOf(s string) (seen traits) {
+	for ; len(s) >= 4; s = s[4:] {
+		seen |= byteTraits[s[0]] | byteTraits[s[1]] | byteTraits[s[2]] | byteTraits[s[3]]
+	}
+	for i := range len(s) {
+		seen |= byteTraits[s[i]]
+	}
+	return seen
+}
+
 // cutDNValue parses the value that s starts with. The rest is empty or starts
 // with a separator.
 func cutDNValue(s string) (value string, seen traits, rest string, err error) {
-	end := 0
-	for ; end < len(s); end++ {
-		t := byteTraits[s[end]]
-		if t >= separatorByte {
-			break
-		}
-		seen |= t
+	// Nearly every value ends at the next comma. Anything else shows in its traits.
+	end := strings.IndexByte(s, ',')
+	if end < 0 {
+		end = len(s)
 	}
+	seen = traitsOf(s[:end])
 	switch seen &^ upperByte {
 	case 0:
 		return s[:end], seen, s[end:], nil

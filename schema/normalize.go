@@ -91,6 +91,8 @@ func (r *Rule) NormalizePart(part string, at Position) (string, bool) {
 		return "", false
 	case r.form.isString():
 		return r.form.normalizeString(part, at)
+	case r.form == listForm:
+		return normalList(part, at)
 	}
 	return r.Normalize(part)
 }
@@ -110,7 +112,7 @@ func (r *Rule) normalizeOther(value string, depth int) (string, bool) {
 	case telephoneForm:
 		return without(value, " -"), isPrintable(value)
 	case listForm:
-		return normalList(value), utf8.ValidString(value)
+		return normalList(value, whole)
 	case uuidForm:
 		return strings.ToLower(value), isUUID(value)
 	case identifierForm:
@@ -144,14 +146,14 @@ func without(value, insignificant string) string {
 }
 
 // normalList normalises each line of a postal address by itself.
-func normalList(value string) string {
+func normalList(value string, at Position) (string, bool) {
 	var buf [scratchSize]byte
 	normal := buf[:0]
 	for line := range strings.SplitSeq(value, "$") {
-		normal, _ = caseIgnoreForm.appendString(normal, line, whole)
+		normal, _ = caseIgnoreForm.appendString(normal, line, at)
 		normal = append(normal, '$')
 	}
-	return reuse(value, normal[:len(normal)-1])
+	return reuse(value, normal[:len(normal)-1]), utf8.ValidString(value)
 }
 
 // normalIdentifier returns the OID of a defined name, and any other name in

@@ -37,10 +37,10 @@ func (s *Schema) Rule(nameOrOID string) *Rule {
 
 // AppliesTo reports whether an extensible match may use r on a. As in slapd,
 // the Directory String rules do not apply to IA5 strings, nor the reverse, and
-// no substring rule applies to anything.
+// no substring rule applies to anything, nor any rule to objectClass.
 func (r *Rule) AppliesTo(a *Attribute) bool {
 	switch {
-	case r.Use == Substring:
+	case r.Use == Substring, a == r.schema.ObjectClass:
 		return false
 	case r == a.Equality, r == a.Ordering, r.syntaxOID == a.Syntax.OID:
 		return true
@@ -52,6 +52,13 @@ func (r *Rule) AppliesTo(a *Attribute) bool {
 		return r.syntaxOID == directoryStringOID
 	}
 	return false
+}
+
+// CanSort reports whether r can order the values of a in a sort key. Beyond
+// AppliesTo it allows the string orderings on IA5 strings, which have none of
+// their own.
+func (r *Rule) CanSort(a *Attribute) bool {
+	return r.Use == Ordering && (r.AppliesTo(a) || r.form.isString() && a.Syntax.OID == ia5OID)
 }
 
 // alignedWith returns the substring rule r, changed to normalise as equality

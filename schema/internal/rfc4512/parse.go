@@ -21,7 +21,7 @@ func Parse(name, text string, macros Macros) ([]*Definition, error) {
 		switch directive := Directive(strings.ToLower(t.text)); directive {
 		case AttributeType, ObjectClass, LDAPSyntax:
 			definitions = append(definitions, p.definition(directive))
-		case "attribute", "attributetypes":
+		case "attribute", "attributetypes", "attributeype": // the last is a slip in OpenLDAP's dsee.schema
 			definitions = append(definitions, p.definition(AttributeType))
 		case "objectclasses":
 			definitions = append(definitions, p.definition(ObjectClass))
