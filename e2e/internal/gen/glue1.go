@@ -2,10 +2,7 @@ package gen
 
 import "fmt"
 
-const (
-	queuesPerCE = 3
-	vosPerSite  = 6
-)
+const queuesPerCE = VOsPerSite / 2
 
 // Glue1ServiceTypes lists the services that every site runs beside its SRM.
 func Glue1ServiceTypes() []string { return []string{"bdii_site", "org.glite.voms", "MyProxy"} }
@@ -19,7 +16,10 @@ func (w *writer) glue1(parent, attr, id string, classes ...string) string {
 }
 
 func writeGlue1Site(w *writer, base string, site Site) {
-	vos := w.someVOs(vosPerSite)
+	vos := make([]string, VOsPerSite)
+	for i := range vos {
+		vos[i] = site.VO(i)
+	}
 	w.glue1(base, "GlueSiteUniqueID", site.Name(), "GlueTop", "GlueSite")
 	w.text("GlueSiteName", site.Name())
 	w.text("GlueSiteDescription", "Computing centre "+site.Name())

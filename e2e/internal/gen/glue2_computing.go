@@ -22,7 +22,7 @@ func ComputingInterfaces() []string {
 func WallTimes() []int { return []int{3600, 21_600, 43_200, 86_400, 172_800, 345_600} }
 
 func (g Grid) writeComputingService(w *writer, parent string, s Service) string {
-	service := w.entity(parent, "GLUE2ServiceID", s.id(), "GLUE2Service", "GLUE2ComputingService")
+	service := w.entity(parent, "GLUE2ServiceID", s.ID(), "GLUE2Service", "GLUE2ComputingService")
 	w.text("GLUE2EntityName", s.Host())
 	w.oneOf("GLUE2ServiceType", "org.nordugrid.arex", "org.opensciencegrid.htcondorce")
 	w.text("GLUE2ServiceQualityLevel", "production")
@@ -31,7 +31,7 @@ func (g Grid) writeComputingService(w *writer, parent string, s Service) string 
 	w.below("GLUE2ComputingServiceTotalJobs", 20_000)
 
 	for _, name := range ComputingInterfaces() {
-		writeEndpoint(w, service, s.id(), "GLUE2ComputingEndpoint", s.Host(), name)
+		writeEndpoint(w, service, s.ID(), "GLUE2ComputingEndpoint", s.Host(), name)
 	}
 	writeComputingManager(w, service, s)
 	for number := range SharesPerService {
@@ -44,7 +44,7 @@ func writeComputingManager(w *writer, service string, s Service) {
 	id := urn("Manager", s.Host(), "lrms")
 	manager := w.entity(service, "GLUE2ManagerID", id, "GLUE2Manager", "GLUE2ComputingManager")
 	w.oneOf("GLUE2ManagerProductName", "slurm", "HTCondor", "torque", "SGE")
-	w.text("GLUE2ManagerServiceForeignKey", s.id())
+	w.text("GLUE2ManagerServiceForeignKey", s.ID())
 	w.below("GLUE2ComputingManagerTotalSlots", 30_000)
 
 	for number := range EnvironmentsPerService {
@@ -75,7 +75,7 @@ func (g Grid) writeComputingShare(w *writer, service string, s Service, number i
 	w.text("GLUE2EntityCreationTime", g.ShareTime())
 	w.text("GLUE2EntityValidity", "600")
 	w.text("GLUE2EntityName", queue)
-	w.text("GLUE2ShareServiceForeignKey", s.id())
+	w.text("GLUE2ShareServiceForeignKey", s.ID())
 	w.text("GLUE2ShareResourceForeignKey", s.EnvironmentID(number%EnvironmentsPerService))
 	w.text(class+"MappingQueue", queue)
 	w.oneOf(class+"ServingState", append(slices.Repeat([]string{"production"}, 9), "draining")...)

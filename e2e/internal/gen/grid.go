@@ -29,6 +29,7 @@ const (
 	SharesPerService       = 24
 	EnvironmentsPerService = 2
 	JobsPerCluster         = 40
+	VOsPerSite             = 6
 	Users                  = 50
 )
 
@@ -89,6 +90,9 @@ type Site int
 // Name is the site's name in GLUE.
 func (s Site) Name() string { return fmt.Sprintf("SITE-%04d", int(s)) }
 
+// VO names one of the VOs that the site supports in GLUE 1.
+func (s Site) VO(n int) string { return VO(int(s) + n*(VOs/VOsPerSite)) }
+
 // Domain is the DNS domain of the site's hosts.
 func (s Site) Domain() string { return fmt.Sprintf("site%04d.example.org", int(s)) }
 
@@ -127,7 +131,7 @@ func (s Service) ShareID(n int) string {
 
 // ShareDN is that share's entry in a top BDII.
 func (s Service) ShareDN(n int) string {
-	return "GLUE2ShareID=" + s.ShareID(n) + ",GLUE2ServiceID=" + s.id() + ",GLUE2GroupID=resource," + s.Site.Glue2DN()
+	return "GLUE2ShareID=" + s.ShareID(n) + ",GLUE2ServiceID=" + s.ID() + ",GLUE2GroupID=resource," + s.Site.Glue2DN()
 }
 
 // EnvironmentID names one of the service's execution environments.
@@ -135,6 +139,7 @@ func (s Service) EnvironmentID(n int) string {
 	return urn("ExecutionEnvironment", s.Host(), fmt.Sprintf("nodes%d", n))
 }
 
-func (s Service) id() string { return urn("ComputingService", s.Host(), "arex") }
+// ID names the service.
+func (s Service) ID() string { return urn("ComputingService", s.Host(), "arex") }
 
 func urn(kind, host, name string) string { return "urn:ogf:" + kind + ":" + host + ":" + name }

@@ -6,15 +6,18 @@ const everything = "(objectClass=*)"
 
 // ShareByID finds exactly one computing share.
 func ShareByID() Shape {
-	return subtree("class AND identifier", gen.GlueSuffix, "(&(objectClass=GLUE2ComputingShare)(GLUE2ShareID={share}))")
+	return subtree("one share", gen.GlueSuffix, "(&(objectClass=GLUE2ComputingShare)(GLUE2ShareID={share}))")
 }
 
 // Benchmark lists the headline searches, over gen.Grid.Glue2.
 func Benchmark() []Shape {
+	// slapd reads the whole index list of the class, so a class as large as the shares would flatter gridinfo.
+	lookup := subtree("class AND identifier", gen.GlueSuffix,
+		"(&(objectClass=GLUE2ComputingService)(GLUE2ServiceID={service}))")
 	return []Shape{
 		read("read one entry by DN", "{share DN}", everything).target(2.5),
-		ShareByID().target(2.5),
-		ShareByID().reconnecting("connect, bind, search, close").target(1.4),
+		lookup.target(2.5),
+		lookup.reconnecting("connect, bind, search, close").target(1.4),
 		subtree("a scheduler's filter", gen.GlueSuffix,
 			"(&(objectClass=GLUE2ComputingShare)(GLUE2ComputingShareFreeSlots>={many slots})"+
 				"(GLUE2ComputingShareWaitingJobs<={few jobs})(GLUE2ComputingShareMaxWallTime>={wall time})"+

@@ -72,7 +72,7 @@ type draw struct {
 
 func newDraw(grid gen.Grid, random *rand.Rand) *draw {
 	service := gen.Service{Site: gen.Site(random.IntN(grid.Sites)), Number: random.IntN(gen.ServicesPerSite)}
-	return &draw{grid: grid, random: random, service: service, vo: gen.VO(random.IntN(gen.VOs))}
+	return &draw{grid: grid, random: random, service: service, vo: service.Site.VO(random.IntN(gen.VOsPerSite))}
 }
 
 func (d *draw) fill(template string) string {
@@ -105,6 +105,8 @@ func (d *draw) value(hole string) string {
 		return d.service.Host()
 	case "cluster DN":
 		return site.ClusterDN()
+	case "service":
+		return d.service.ID()
 	case "share":
 		return d.service.ShareID(d.random.IntN(gen.SharesPerService))
 	case "share DN":
