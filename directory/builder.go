@@ -65,6 +65,20 @@ func (b *Builder) Entry(dn DN) Entry {
 	return Entry{string(record)}
 }
 
+// Build returns the entry that a draft describes, exactly as given. It fails
+// only if the DN or the name of an attribute is malformed.
+func (b *Builder) Build(s *schema.Schema, d *Draft) (Entry, error) {
+	dn, err := ParseDN(s, d.DN)
+	var kind *schema.Attribute
+	for i := 0; err == nil && i < len(d.Fields); i++ {
+		if kind, err = s.LearnAttribute(d.Fields[i].Name); err == nil {
+			b.Add(kind, d.Fields[i].Value)
+		}
+	}
+	// Finishing resets the Builder, so it is done even after an error.
+	return b.Entry(dn), err
+}
+
 // Renamed returns the same attributes under another DN.
 func (b *Builder) Renamed(e Entry, dn DN) Entry {
 	record := appendRecordHeader(b.scratch[:0], dn, e.count(), e.uint16At(userCountAt))

@@ -81,7 +81,7 @@ func (d *filterDecoder) decode(f *Filter, depth int) {
 func (d *filterDecoder) count() int {
 	n := 0
 	for ahead := d.Decoder; ahead.More(); n++ {
-		ahead.String(ahead.Peek())
+		ahead.Element()
 	}
 	if d.terms += n; d.terms > MaxFilterTerms {
 		d.Fail(fmt.Errorf("the filter has more than %d terms", MaxFilterTerms))

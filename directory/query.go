@@ -3,6 +3,7 @@ package directory
 import (
 	"context"
 	"fmt"
+	"time"
 )
 
 // Searcher answers queries about the entries under its suffixes.
@@ -25,6 +26,9 @@ type Query struct {
 	// SizeLimit, unless zero, lets a Searcher stop with SizeLimitExceeded once it
 	// has sent this many entries.
 	SizeLimit int
+	// Patience, unless zero, is the longest that a Searcher should wait for a
+	// source before it answers without it.
+	Patience time.Duration
 	// Via holds the IDs of the indexes that have passed this query on.
 	Via []string
 	// Explain, if set, is told how the query is answered, a line at a time.
@@ -47,6 +51,19 @@ func (q *Query) Covers(dn DN) bool {
 
 // Meets reports whether the query's base or scope touches the subtree at root.
 func (q *Query) Meets(root DN) bool { return q.Base.Within(root) || q.Covers(root) }
+
+// Wait returns how long to wait for a source that is usually given limit.
+func (q *Query) Wait(limit time.Duration) time.Duration {
+	if q.Patience > 0 {
+		return min(limit, q.Patience)
+	}
+	return limit
+}
+
+// PatienceWithin returns the Patience for a query whose answer is due within
+// deadline. It is shorter, so that at each level of a hierarchy the index above
+// a silent source gives up on it before its own parent gives up on the index.
+func PatienceWithin(deadline time.Duration) time.Duration { return deadline * 4 / 5 }
 
 // Scope says how far beneath its base a search reaches.
 type Scope int

@@ -105,6 +105,15 @@ func (d *Decoder) String(tag byte) string {
 	return ""
 }
 
+// Element returns the next element whole, with its tag and length.
+func (d *Decoder) Element() string {
+	start := d.rest
+	if d.String(d.Peek()); d.err != nil {
+		return ""
+	}
+	return start[:len(start)-len(d.rest)]
+}
+
 // Optional is String for an element that may be absent.
 func (d *Decoder) Optional(tag byte) (content string, present bool) {
 	if d.Peek() != tag {

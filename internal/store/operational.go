@@ -35,10 +35,17 @@ func computedAttributes(s *schema.Schema) []computed {
 		{kind: s.Attribute("subschemaSubentry"), value: func(view) string { return directory.SubschemaDN }},
 		{kind: s.Attribute("hasSubordinates"), value: hasSubordinates, volatile: true},
 		{kind: s.Attribute("gridinfoSource"), value: sourceName},
+		{kind: s.Attribute("gridinfoRefreshed"), value: refreshed, volatile: true},
+		{kind: s.Attribute("gridinfoStaleSince"), value: staleSince, volatile: true},
 	}
 }
 
-func timestamp(unix int64) string { return directory.FormatTime(time.Unix(unix, 0)) }
+func timestamp(unix int64) string {
+	if unix <= 0 {
+		return ""
+	}
+	return directory.FormatTime(time.Unix(unix, 0))
+}
 
 // entryUUID depends on the DN alone, so it outlives refreshes and restarts.
 func entryUUID(v view) string {
@@ -57,6 +64,20 @@ func sourceName(v view) string {
 		return ""
 	}
 	return v.owner.name
+}
+
+func refreshed(v view) string {
+	if v.owner == nil {
+		return ""
+	}
+	return timestamp(v.owner.refreshed.Load())
+}
+
+func staleSince(v view) string {
+	if v.owner == nil {
+		return ""
+	}
+	return timestamp(v.owner.staleSince.Load())
 }
 
 // structuralClass returns the most derived of the entry's structural classes.

@@ -35,7 +35,7 @@ func (s *Store) Search(ctx context.Context, q *directory.Query, out directory.Si
 
 	plan, err := s.choose(w, q, true)
 	if len(plan.wanted) > 0 {
-		if err := interrupted(ctx); err != nil {
+		if err := ctx.Err(); err != nil {
 			return err
 		}
 		s.buildIndexes(plan.wanted)
@@ -57,17 +57,6 @@ func (w *search) release() {
 	clear(w.found)
 	w.condition, w.views, w.found = match.Condition{}, w.views[:0], w.found[:0]
 	searches.Put(w)
-}
-
-// interrupted polls Done and not Err, because the LDAP server takes a call of
-// Done as the sign that a search is a long one.
-func interrupted(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	default:
-		return nil
-	}
 }
 
 // choose picks the candidates. With mayBuild, it instead returns the indexes
@@ -121,7 +110,7 @@ func (s *Store) deliver(ctx context.Context, w *search, q *directory.Query, out 
 	}
 	for done := 0; done < len(w.slots); done += readBatch {
 		if done > 0 {
-			if err := interrupted(ctx); err != nil {
+			if err := ctx.Err(); err != nil {
 				return err
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
@@ -20,12 +22,21 @@ type Source struct {
 	name    string
 	rank    int64
 	claimed *roaring.Bitmap
+
+	refreshed, staleSince atomic.Int64
 }
 
 // NewSource returns a source with no entries. Where two sources have one DN,
 // that with the lower rank is shown.
 func (s *Store) NewSource(name string, rank int64) *Source {
 	return &Source{store: s, name: name, rank: rank, claimed: roaring.New()}
+}
+
+// SetFreshness records when the source last answered, and since when it has
+// not, or the zero time. Every entry shows both, yet none changes.
+func (src *Source) SetFreshness(refreshed, staleSince time.Time) {
+	src.refreshed.Store(refreshed.Unix())
+	src.staleSince.Store(staleSince.Unix())
 }
 
 // Changes counts what a Replace did to the source's entries.

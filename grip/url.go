@@ -1,0 +1,44 @@
+package grip
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+// DefaultPort is the port of MDS-2, which a URL without one means.
+const DefaultPort = 2135
+
+// A URL names a server and a DN on it (RFC 4516).
+type URL struct {
+	Host string
+	Port int
+	DN   string
+}
+
+// ParseURL reads "ldap://host:port/DN". The port and the DN may be left out.
+func ParseURL(text string) (URL, error) {
+	parsed, err := url.Parse(strings.TrimSpace(text))
+	if err != nil || parsed.Scheme != "ldap" || parsed.Hostname() == "" || parsed.User != nil {
+		return URL{}, fmt.Errorf("%q is not a URL such as ldap://host:%d/o=grid", text, DefaultPort)
+	}
+	if strings.Trim(parsed.RawQuery, "?") != "" || parsed.Fragment != "" {
+		return URL{}, fmt.Errorf("%q goes on after its DN; write ? as %%3F and # as %%23 if they belong to it", text)
+	}
+	port, err := strconv.ParseUint(cmp.Or(parsed.Port(), strconv.Itoa(DefaultPort)), 10, 16)
+	if err != nil || port == 0 {
+		return URL{}, fmt.Errorf("the port in %q is not between 1 and 65535", text)
+	}
+	return URL{Host: parsed.Hostname(), Port: int(port), DN: strings.TrimPrefix(parsed.Path, "/")}, nil
+}
+
+// Address returns "host:port".
+func (u URL) Address() string { return net.JoinHostPort(u.Host, strconv.Itoa(u.Port)) }
+
+// String returns the URL with its DN escaped.
+func (u URL) String() string {
+	return (&url.URL{Scheme: "ldap", Host: u.Address(), Path: u.DN}).String()
+}
