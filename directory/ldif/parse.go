@@ -75,7 +75,8 @@ func (p *Parser) fault(line int, attribute, cause string) {
 
 // nextLine returns the next line, unfolded and without trailing space.
 func (p *Parser) nextLine() (text string, number int) {
-	number, text = p.next, p.nextPiece()
+	number = p.next
+	text = p.nextPiece()
 	if text != "" && strings.HasPrefix(p.rest, " ") {
 		var unfolded strings.Builder
 		unfolded.WriteString(text)
