@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -51,16 +52,20 @@ func Publish(out *directory.Edition, r io.Reader, file string) error {
 // AsEntry returns the entry that a record describes. It reports a change
 // record, other than an add, and returns nil for it as it does for nil.
 func AsEntry(d *directory.Draft, report func(directory.Finding)) *directory.Draft {
-	if d == nil || len(d.Fields) == 0 || !strings.EqualFold(d.Fields[0].Name, "changetype") {
+	if d == nil {
+		return nil
+	}
+	at := slices.IndexFunc(d.Fields, func(f directory.Field) bool { return !strings.EqualFold(f.Name, "control") })
+	if at < 0 || !strings.EqualFold(d.Fields[at].Name, "changetype") {
 		return d
 	}
-	if change := d.Fields[0]; !strings.EqualFold(change.Value, "add") {
+	if change := d.Fields[at]; !strings.EqualFold(change.Value, "add") {
 		report(directory.Finding{
 			File: d.File, Line: change.Line, DN: d.DN, Attribute: change.Name,
 			Cause: "a " + change.Value + " is a change and not an entry; record dropped",
 		})
 		return nil
 	}
-	d.Fields = d.Fields[1:]
+	d.Fields = d.Fields[at+1:]
 	return d
 }
