@@ -55,11 +55,29 @@ func ParseFilter(text string) (Filter, error) {
 	if !strings.HasPrefix(enclosed, "(") {
 		enclosed = "(" + enclosed + ")"
 	}
+	if isTooDeep(enclosed) {
+		return Filter{}, fmt.Errorf("the filter is nested more than %d deep", MaxFilterDepth)
+	}
 	packet, err := ldap.CompileFilter(enclosed)
 	if err != nil {
 		return Filter{}, fmt.Errorf("%q is not a filter such as (&(a=1)(b>=2)): %w", clip(text, 200), err)
 	}
 	return DecodeFilter(string(packet.Bytes()))
+}
+
+// isTooDeep guards go-ldap, whose time and memory grow with the square of the
+// depth, and which lets "!" nest without parentheses.
+func isTooDeep(text string) bool {
+	depth := 0
+	for i := 0; i < len(text) && depth <= MaxFilterDepth; i++ {
+		switch text[i] {
+		case '(':
+			depth++
+		case ')':
+			depth--
+		}
+	}
+	return depth > MaxFilterDepth || strings.Contains(text, "("+strings.Repeat("!", MaxFilterDepth))
 }
 
 // String returns the string form, with every value escaped.

@@ -16,7 +16,7 @@ const (
 
 // Tags inside substring and extensible terms (RFC 4511, section 4.5.1).
 const (
-	tagInitial = ber.Context | 0
+	tagInitial = ber.Context
 	tagAny     = ber.Context | 1
 	tagFinal   = ber.Context | 2
 
