@@ -38,7 +38,7 @@ func mayBeRemote(fd int) bool {
 	if unix.Fstatfs(fd, &stat) != nil {
 		return true
 	}
-	switch uint32(stat.Type) { //nolint:gosec // A magic number has 32 bits.
+	switch uint32(stat.Type) {
 	case unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC, unix.CEPH_SUPER_MAGIC,
 		unix.AFS_SUPER_MAGIC, unix.AFS_FS_MAGIC, unix.V9FS_MAGIC, unix.FUSE_SUPER_MAGIC,
 		lustreMagic, gpfsMagic, beegfsMagic:

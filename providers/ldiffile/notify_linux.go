@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -28,8 +29,14 @@ type notifier struct {
 	interest interest
 	// paths holds what each watch descriptor watches.
 	paths  map[int]string
-	states map[string]writeState
+	latest map[string]sighting
 	buffer [16 << 10]byte
+}
+
+// sighting is the last event that told of a file's writer.
+type sighting struct {
+	state writeState
+	at    time.Time
 }
 
 // newNotifier returns a notifier that calls wake after any event of interest.
@@ -38,7 +45,7 @@ func newNotifier(wake func()) (*notifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &notifier{wake: wake, queue: os.NewFile(uintptr(fd), "inotify"), fd: fd, states: map[string]writeState{}}
+	n := &notifier{wake: wake, queue: os.NewFile(uintptr(fd), "inotify"), fd: fd, latest: map[string]sighting{}}
 	readable, err := n.queue.SyscallConn()
 	if err != nil {
 		n.close()
@@ -77,28 +84,38 @@ func (n *notifier) watch(i interest) {
 	}
 	for descriptor, path := range n.paths {
 		if paths[descriptor] == "" {
-			_, _ = unix.InotifyRmWatch(n.fd, uint32(descriptor)) //nolint:gosec // Descriptors are small and positive.
+			_, _ = unix.InotifyRmWatch(n.fd, uint32(descriptor))
 		}
 		if paths[descriptor] != path {
 			// What was known of a folder's files is not true of its replacement's.
-			maps.DeleteFunc(n.states, func(file string, _ writeState) bool { return filepath.Dir(file) == path })
+			maps.DeleteFunc(n.latest, func(file string, _ sighting) bool { return filepath.Dir(file) == path })
 		}
 	}
 	n.interest, n.paths = i, paths
 }
 
 // writeState returns what the events so far say about a file.
-func (n *notifier) writeState(path string) writeState {
-	r := routeTo(path)
+func (n *notifier) writeState(file *os.File) writeState {
+	info, err := file.Stat()
+	if err != nil {
+		return unknown
+	}
+	r := routeTo(file.Name())
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.drain()
-	state := n.states[r.end]
-	// Whoever swaps a link, as Kubernetes does, has finished what it leads to.
-	if state == unknown && slices.ContainsFunc(r.links, func(link string) bool { return n.states[link] == finished }) {
+	// A later write, from another machine, gave no event.
+	isFinished := func(path string) bool {
+		return n.latest[path].state == finished && !info.ModTime().After(n.latest[path].at)
+	}
+	switch {
+	case n.latest[r.end].state == writing:
+		return writing
+	case isFinished(r.end), slices.ContainsFunc(r.links, isFinished):
+		// Whoever swaps a link, as Kubernetes does, has finished what it leads to.
 		return finished
 	}
-	return state
+	return unknown
 }
 
 // drain takes in every queued event. The caller holds mu.
@@ -126,16 +143,16 @@ func (n *notifier) record(event unix.InotifyEvent, name string) {
 	path := filepath.Join(folder, name)
 	switch {
 	case event.Mask&unix.IN_Q_OVERFLOW != 0:
-		clear(n.states)
+		clear(n.latest)
 	case !isWatched || !n.interest.covers(path):
 		return
 	case name == "" || event.Mask&unix.IN_ATTRIB != 0:
 	case event.Mask&unix.IN_MODIFY != 0:
-		n.states[path] = writing
+		n.latest[path] = sighting{writing, time.Now()}
 	case event.Mask&(unix.IN_CLOSE_WRITE|unix.IN_MOVED_TO) != 0:
-		n.states[path] = finished
+		n.latest[path] = sighting{finished, time.Now()}
 	default:
-		delete(n.states, path)
+		delete(n.latest, path)
 	}
 	n.wake()
 }

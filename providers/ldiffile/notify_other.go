@@ -61,4 +61,4 @@ func (n *notifier) watch(i interest) {
 	}
 }
 
-func (*notifier) writeState(string) writeState { return unknown }
+func (*notifier) writeState(*os.File) writeState { return unknown }

@@ -66,7 +66,7 @@ func (p *Provider) tryPublish(ctx context.Context, out *directory.Edition, path 
 	if err != nil {
 		return err
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	// It asks about the open file, so a rename over its name does no harm.
 	isIntact := func() bool {
 		isWriting := p.writeState(file) == writing
@@ -119,14 +119,14 @@ func (p *Provider) awaitQuiet(ctx context.Context, file *os.File, modified time.
 func (p *Provider) writeState(file *os.File) writeState {
 	state := p.askKernel(file)
 	if n := p.notifier.Load(); state == unknown && n != nil {
-		return n.writeState(file.Name())
+		return n.writeState(file)
 	}
 	return state
 }
 
 func openRegular(path string) (*os.File, os.FileInfo, error) {
 	// Opening a named pipe would otherwise wait for a writer.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) //nolint:gosec // The operator names it.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -103,6 +103,6 @@ func (p *Provider) isBeingWritten(v version) bool {
 	if err != nil {
 		return false
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	return p.writeState(file) == writing
 }

@@ -37,9 +37,9 @@ func start(o Options) (*process, error) {
 	if err != nil {
 		return nil, cannotStart(err)
 	}
-	defer func() { _ = programEnd.Close() }()
+	defer programEnd.Close()
 
-	command := exec.Command(o.Command[0], o.Command[1:]...) //nolint:gosec,noctx // The operator names it, and Run stops its whole group.
+	command := exec.Command(o.Command[0], o.Command[1:]...)
 	p := &process{command: command, stdout: stdout, stderr: &lineWriter{emit: o.Stderr}, exited: make(chan struct{})}
 	command.Env = append(os.Environ(), o.Env...)
 	command.Stdout = programEnd
