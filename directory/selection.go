@@ -2,6 +2,7 @@ package directory
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gridinfo/gridinfo/internal/ber"
 	"github.com/gridinfo/gridinfo/schema"
@@ -25,7 +26,7 @@ func Select(s *schema.Schema, names []string) Selection {
 	sel := Selection{schema: s, users: len(names) == 0}
 	for _, name := range names {
 		switch kind := s.Attribute(name); {
-		case name == "*":
+		case name == "*" || strings.EqualFold(name, RegistrationStatus):
 			sel.users = true
 		case name == "+":
 			sel.operationals = true

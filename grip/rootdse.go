@@ -22,7 +22,11 @@ func (s *Server) search(ctx context.Context, q *directory.Query, out directory.S
 	var own directory.Entry
 	switch {
 	case q.Base.IsRoot() && q.Scope == directory.ScopeBase:
-		own = s.rootDSE()
+		suffixes, err := s.options.Suffixes(ctx)
+		if err != nil {
+			return err
+		}
+		own = s.rootDSE(suffixes)
 	case strings.EqualFold(q.Base.Key(), directory.SubschemaDN):
 		own = s.subschema()
 	default:
@@ -35,13 +39,11 @@ func (s *Server) search(ctx context.Context, q *directory.Query, out directory.S
 	return nil
 }
 
-func (s *Server) rootDSE() directory.Entry {
+func (s *Server) rootDSE(suffixes []directory.DN) directory.Entry {
 	var d directory.Draft
 	d.Add("objectClass", "top")
-	if s.options.Suffixes != nil {
-		for _, suffix := range s.options.Suffixes() {
-			d.Add("namingContexts", suffix.String())
-		}
+	for _, suffix := range suffixes {
+		d.Add("namingContexts", suffix.String())
 	}
 	d.Add("supportedLDAPVersion", "2", "3")
 	d.Add("supportedControl", searchControls()...)

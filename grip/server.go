@@ -43,7 +43,7 @@ type ServerOptions struct {
 	// Extensions holds extended operations by their OIDs.
 	Extensions map[string]Extension
 	// Suffixes and Version are what the root DSE shows.
-	Suffixes func() []directory.DN
+	Suffixes func(context.Context) ([]directory.DN, error)
 	Version  string
 	Logger   *slog.Logger
 }
@@ -65,6 +65,9 @@ type Server struct {
 func NewServer(options ServerOptions) *Server {
 	if options.Logger == nil {
 		options.Logger = slog.Default()
+	}
+	if options.Suffixes == nil {
+		options.Suffixes = func(context.Context) ([]directory.DN, error) { return nil, nil }
 	}
 	s := &Server{options: options, conns: map[*conn]struct{}{}, perHost: map[netip.Addr]int{}}
 	s.subschema = sync.OnceValue(s.buildSubschema)

@@ -14,9 +14,9 @@ const DefaultPort = 2135
 
 // A URL names a server and a DN on it (RFC 4516).
 type URL struct {
-	Host string
-	Port int
-	DN   string
+	Host string `json:"host"`
+	Port int    `json:"port"`
+	DN   string `json:"dn"`
 }
 
 // ParseURL reads "ldap://host:port/DN". The port and the DN may be left out.

@@ -1,0 +1,13 @@
+//go:build !linux
+
+package grip
+
+import (
+	"context"
+	"net"
+)
+
+// Listen opens a TCP port for Serve.
+func Listen(address string) (net.Listener, error) {
+	return new(net.ListenConfig).Listen(context.Background(), "tcp", address)
+}

@@ -1,0 +1,81 @@
+package gris
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/gridinfo/gridinfo/directory"
+)
+
+// A Provider produces entries.
+type Provider interface {
+	// Provide adds all of the provider's entries to out. It must return soon
+	// after ctx ends. An error discards the run, and is shown to clients.
+	Provide(ctx context.Context, out *directory.Edition) error
+}
+
+// ProviderFunc makes a Provider of a function.
+type ProviderFunc func(ctx context.Context, out *directory.Edition) error
+
+// Provide implements Provider.
+func (f ProviderFunc) Provide(ctx context.Context, out *directory.Edition) error { return f(ctx, out) }
+
+// A Watcher is a Provider that knows when its entries change. It runs then,
+// and not on a TTL.
+type Watcher interface {
+	// Watch calls changed once it is watching and after every change, until ctx
+	// ends.
+	Watch(ctx context.Context, changed func()) error
+}
+
+// The defaults of SourceOptions.
+const (
+	DefaultTTL     = time.Minute
+	DefaultTimeout = 30 * time.Second
+	DefaultGrace   = 10 * time.Minute
+)
+
+// SourceOptions says how a provider is run. Name and Provider are required.
+type SourceOptions struct {
+	Name     string
+	Provider Provider
+	// Rank decides between sources that have the same DN: the lowest wins.
+	Rank int64
+	// Namespace holds the roots of the subtrees that the provider publishes in.
+	// Only a search that meets one wakes it. If empty, it is learned from the
+	// provider's output.
+	Namespace []directory.DN
+
+	// TTL is how long the output of a run holds.
+	TTL time.Duration
+	// Background runs the provider whenever the TTL ends, instead of when a
+	// search finds that it has. Searches then wait for the first run only.
+	Background bool
+	// Timeout is the time limit of a run.
+	Timeout time.Duration
+	// Wait is how long after a run's start searches stop waiting for it. The
+	// default is the whole Timeout, and a negative Wait means never to wait.
+	Wait time.Duration
+	// Grace is how long the last good output stays once runs fail. A negative
+	// Grace removes it at once.
+	Grace time.Duration
+	// MaxBytes and MaxEntries limit the output of a run. Zero is no limit.
+	MaxBytes, MaxEntries int
+
+	// Sift, if set, chooses which entries of the output are published. It must
+	// not write to the slice. See also Source.Republish.
+	Sift func(entries []directory.Entry, report func(directory.Finding)) []directory.Entry
+}
+
+func (o SourceOptions) withDefaults() SourceOptions {
+	o.TTL = cmp.Or(o.TTL, DefaultTTL)
+	o.Timeout = cmp.Or(o.Timeout, DefaultTimeout)
+	o.Grace = cmp.Or(o.Grace, DefaultGrace)
+	// The extra second lets a search report a time-out instead of racing with it.
+	o.Wait = cmp.Or(o.Wait, o.Timeout+time.Second)
+	if _, watches := o.Provider.(Watcher); watches {
+		o.Background = true
+	}
+	return o
+}
