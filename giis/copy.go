@@ -1,0 +1,84 @@
+package giis
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/gridinfo/gridinfo/directory"
+	"github.com/gridinfo/gridinfo/gris"
+)
+
+// copyOptions makes a child a provider like any other, so that the GRIS does
+// the caching, the diffing and the grace period for both.
+func (c *Children) copyOptions(m *member) gris.SourceOptions {
+	options := c.copying
+	options.Name, options.Rank, options.Namespace = m.URL.String(), m.Rank, []directory.DN{m.Mount}
+	options.TTL, options.Wait, options.Background = m.Period, m.Deadline, c.mode == Mirror
+	options.Provider = gris.ProviderFunc(func(ctx context.Context, out *directory.Edition) error {
+		return c.pull(ctx, m, out)
+	})
+	options.Sift = func(entries []directory.Entry, report func(directory.Finding)) []directory.Entry {
+		return c.sift(m, entries, report)
+	}
+	return options
+}
+
+func (c *Children) pull(ctx context.Context, m *member, out *directory.Edition) error {
+	q := directory.Query{
+		Base: m.Suffix, Scope: directory.ScopeSubtree, Attributes: []string{"*", directory.IndexIDAttribute},
+		SizeLimit: m.SizeLimit, Patience: directory.PatienceWithin(m.Deadline), Via: []string{c.id},
+	}
+	if m.Filter != nil {
+		q.Filter = *m.Filter
+	}
+	err := m.client.Pull(ctx, &q, out, func(d *directory.Draft) bool {
+		there, err := directory.ParseDN(out.Schema(), d.DN)
+		if err != nil {
+			return true // The edition reports it.
+		}
+		dn, allowed := m.here(there)
+		if !allowed && !dn.Equal(m.Mount) {
+			out.Report(directory.Finding{DN: d.DN, Cause: "it lies outside the child's suffix; record dropped"})
+		}
+		d.DN = dn.String()
+		return allowed
+	})
+	switch code := directory.ResultOf(err).Code; {
+	case code == directory.SizeLimitExceeded:
+		out.Missing(directory.Gap{Source: "part of " + m.URL.String(), Reason: err.Error()})
+	case code == directory.NoSuchObject && !m.Reach.IsRoot():
+	case err != nil:
+		return err
+	case len(out.Entries()) == 0 && len(out.Gaps()) > 0:
+		// The child has just started, or lost everything. The old copy is better.
+		return errors.New(out.Gaps()[0].String())
+	}
+	return nil
+}
+
+// sift leaves out what lies in another child's subtree, and the index's own
+// entries when they have come back round a loop.
+func (c *Children) sift(m *member, entries []directory.Entry, report func(directory.Finding)) []directory.Entry {
+	marker := c.gris.Schema().Attribute(directory.IndexIDAttribute).ID
+	var echoes []directory.DN
+	for _, entry := range entries {
+		for id := range entry.Lookup(marker).Values() {
+			if id == c.id {
+				echoes = append(echoes, entry.DN())
+				report(directory.Finding{DN: entry.DN().String(), Cause: "this is the index itself, through a loop; subtree dropped"})
+			}
+		}
+	}
+	roster := c.current.Load()
+	if len(echoes) == 0 && !m.Merged {
+		return entries
+	}
+	return slices.DeleteFunc(slices.Clone(entries), func(entry directory.Entry) bool {
+		if roster.trespasses(m, entry.DN()) {
+			report(directory.Finding{DN: entry.DN().String(), Cause: "another child holds this subtree; entry hidden"})
+			return true
+		}
+		return slices.ContainsFunc(echoes, entry.DN().Within)
+	})
+}
