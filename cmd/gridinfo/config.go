@@ -1,0 +1,102 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gridinfo/gridinfo/giis"
+	"github.com/gridinfo/gridinfo/gris"
+	"github.com/gridinfo/gridinfo/grrp"
+	"github.com/gridinfo/gridinfo/node"
+)
+
+// addConfigFlags defines the flags that describe a server. The function that it
+// returns reads the --config file and lays the given flags over it.
+func addConfigFlags(flags *pflag.FlagSet) func() (node.Config, error) {
+	flags.SortFlags = false
+	path := flags.String("config", "", "read settings from this YAML `FILE`")
+	bindConfig(flags, new(node.Config))
+	return func() (config node.Config, err error) {
+		if *path != "" {
+			if config, err = node.ReadConfig(*path); err != nil {
+				return config, err
+			}
+		}
+		overlay := pflag.NewFlagSet("", pflag.ContinueOnError)
+		bindConfig(overlay, &config)
+		flags.Visit(func(given *pflag.Flag) {
+			if overlay.Lookup(given.Name) == nil {
+				return
+			}
+			values := []string{given.Value.String()}
+			if repeated, isList := given.Value.(pflag.SliceValue); isList {
+				values = repeated.GetSlice()
+			}
+			for _, value := range values {
+				err = errors.Join(err, overlay.Set(given.Name, value))
+			}
+		})
+		return config, err
+	}
+}
+
+// bindConfig leaves c as it is until a flag is set; package node has the defaults.
+func bindConfig(flags *pflag.FlagSet, c *node.Config) {
+	text := func(field *string, name, usage string) { flags.StringVar(field, name, *field, usage) }
+	list := func(field *node.List, name, usage string) {
+		flags.StringArrayVar((*[]string)(field), name, *field, usage+"; repeatable")
+	}
+	duration := func(field *time.Duration, name, usage string, usual time.Duration) {
+		flags.Var((*positiveDuration)(field), name, fmt.Sprintf("%s (default %s)", usage, usual))
+	}
+	text(&c.Listen, "listen", "serve LDAP on `HOST:PORT` (default "+node.DefaultListen+")")
+	text(&c.Data, "data", "keep what outlives a restart in `DIR` (default ~/.local/state/gridinfo)")
+	list(&c.Schema, "schema", "load more schema from an OpenLDAP schema `FILE`")
+
+	flags.BoolVar(&c.Host, "host", c.Host, "describe this computer under Mds-Vo-name=local,o=grid")
+	list(&c.LDIF, "ldif", "serve an LDIF file, or a folder of them, at `PATH`, and follow its changes")
+	list(&c.Exec, "exec", "serve the LDIF that a shell `COMMAND` prints")
+	duration(&c.TTL, "ttl", "how long a provider's output holds", gris.DefaultTTL)
+	duration(&c.Timeout, "timeout", "the time limit for running a provider or copying a child", gris.DefaultTimeout)
+	duration(&c.Grace, "grace", "how long a failed source's last good data stays", gris.DefaultGrace)
+
+	text(&c.GIIS, "giis", "be an index with this `SUFFIX`")
+	text(&c.GIISMode, "giis-mode", fmt.Sprintf("how the index answers: a `MODE` of %v (default %s)", giis.Modes(), giis.Mirror))
+	duration(&c.GIISPoll, "giis-poll", "the longest that a copy of a child goes unrefreshed", giis.DefaultPoll)
+	list(&c.Child, "child", "index the server at `URL`, ldap://host:port/SUFFIX, though it does not register")
+	duration(&c.ChildTimeout, "child-timeout", "how long a search waits for a child", giis.DefaultDeadline)
+	list(&c.AllowRegister, "allow-register", "take registrations from this `CIDR` as well as from loopback")
+	list(&c.AllowDial, "allow-dial", "dial a `HOST` (a CIDR, or a name with *) that a registration names, though it came from elsewhere")
+
+	list(&c.Register, "register", "stay registered with the index at `URL`, ldap://host:port/SUFFIX")
+	list(&c.RegisterSuffix, "register-suffix", "offer this `DN` (default the --giis suffix, else Mds-Vo-name=local,o=grid)")
+	duration(&c.RegisterPeriod, "register-period", "how often to renew; a registration lives two periods", grrp.DefaultPeriod)
+	text(&c.Advertise, "advertise", "tell indexes that this server is at `HOST:PORT`")
+
+	text(&c.LogLevel, "log-level", "log at this `LEVEL` and above: debug, info, warn or error (default info)")
+	text(&c.LogFormat, "log-format", "log in this `FORMAT`: text or json (default text)")
+}
+
+// positiveDuration refuses zero, which in a Config stands for the default.
+type positiveDuration time.Duration
+
+func (d *positiveDuration) Type() string { return "DURATION" }
+
+func (d *positiveDuration) String() string {
+	if *d == 0 {
+		return ""
+	}
+	return time.Duration(*d).String()
+}
+
+func (d *positiveDuration) Set(text string) error {
+	parsed, err := time.ParseDuration(text)
+	if err != nil || parsed <= 0 {
+		return errors.New("give a length of time above zero, such as 500ms, 30s or 5m")
+	}
+	*d = positiveDuration(parsed)
+	return nil
+}

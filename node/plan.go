@@ -1,0 +1,205 @@
+package node
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/gridinfo/gridinfo/directory"
+	"github.com/gridinfo/gridinfo/giis"
+	"github.com/gridinfo/gridinfo/grip"
+	"github.com/gridinfo/gridinfo/gris"
+	"github.com/gridinfo/gridinfo/grrp"
+	"github.com/gridinfo/gridinfo/providers/host"
+	"github.com/gridinfo/gridinfo/schema"
+)
+
+// DefaultListen is where a server listens unless told otherwise.
+const DefaultListen = "127.0.0.1:2135"
+
+// defaultIndex is the index that a server with no configuration runs.
+const defaultIndex = "Mds-Vo-name=site,o=grid"
+
+// A SettingError is a setting that cannot be right, as opposed to a failure of
+// something that it names.
+type SettingError struct {
+	Key string
+	Err error
+}
+
+func (e *SettingError) Error() string { return e.Key + ": " + e.Err.Error() }
+func (e *SettingError) Unwrap() error { return e.Err }
+
+// A plan is a Config that has been checked and given its defaults.
+type plan struct {
+	Config
+	schema  *schema.Schema
+	sources []plannedSource
+	// index is nil when the server is no index.
+	index *giis.Options
+	// indexesItself says that the server's own GRIS is a child of its index.
+	indexesItself bool
+	registrations []registration
+	// problem is the first wrong setting found.
+	problem error
+}
+
+// A registration is what one grrp.Sender is to do.
+type registration struct {
+	index   grip.URL
+	message grrp.Message
+	period  time.Duration
+}
+
+func newPlan(config Config, s *schema.Schema, embedded bool) (*plan, error) {
+	p := &plan{Config: config, schema: s}
+	p.checkDurations()
+	p.Listen = cmp.Or(p.Listen, DefaultListen)
+	p.TTL = cmp.Or(p.TTL, gris.DefaultTTL)
+	if _, _, err := net.SplitHostPort(p.Listen); err != nil {
+		p.refuse("listen", fmt.Errorf("%q is not HOST:PORT", p.Listen))
+	}
+	if p.GIIS == "" && (len(p.Child) > 0 || len(p.AllowRegister) > 0) {
+		p.refuse("giis", errors.New("child and allow-register are for an index; give its suffix, such as "+defaultIndex))
+	}
+	p.planSources()
+	if len(p.sources) == 0 && p.GIIS == "" && !embedded {
+		p.Host, p.indexesItself = true, len(p.Register) == 0
+		p.planSources()
+	}
+	if p.indexesItself {
+		p.GIIS = defaultIndex
+	}
+	p.planIndex()
+	p.planRegistrations()
+	return p, p.problem
+}
+
+func (p *plan) refuse(key string, err error) {
+	if p.problem == nil && err != nil {
+		p.problem = &SettingError{key, err}
+	}
+}
+
+func (p *plan) checkDurations() {
+	durations := map[string]time.Duration{
+		"ttl": p.TTL, "timeout": p.Timeout, "grace": p.Grace,
+		"giis-poll": p.GIISPoll, "child-timeout": p.ChildTimeout, "register-period": p.RegisterPeriod,
+	}
+	for i, provider := range p.Providers {
+		durations[fmt.Sprintf("providers[%d]", i)] = min(provider.TTL, provider.Timeout, provider.Grace)
+	}
+	for _, key := range slices.Sorted(maps.Keys(durations)) {
+		if durations[key] < 0 {
+			p.refuse(key, fmt.Errorf("%s is negative", durations[key]))
+		}
+	}
+	if p.RegisterPeriod > grrp.MaxLife/2 {
+		p.refuse("register-period", fmt.Errorf("an index forgets a registration after %s, so use half of that at most", grrp.MaxLife))
+	}
+}
+
+func (p *plan) dn(key, text string) directory.DN {
+	dn, err := directory.ParseDN(p.schema, text)
+	if err == nil && dn.IsRoot() {
+		err = errors.New("the DN is missing; it looks like " + defaultIndex)
+	}
+	p.refuse(key, err)
+	return dn
+}
+
+// urlWithDN reads a URL that must name a suffix.
+func (p *plan) urlWithDN(key, text string) grip.URL {
+	url, err := grip.ParseURL(text)
+	p.refuse(key, err)
+	url.DN = p.dn(key+" "+text, url.DN).String()
+	return url
+}
+
+func (p *plan) planIndex() {
+	mode, err := giis.ParseMode(cmp.Or(p.GIISMode, string(giis.Mirror)))
+	if p.refuse("giis-mode", err); p.GIIS == "" {
+		return
+	}
+	p.index = &giis.Options{
+		Suffix: p.dn("giis", p.GIIS), Mode: mode, Deadline: p.ChildTimeout, Poll: p.GIISPoll,
+		Copying: gris.SourceOptions{Timeout: p.Timeout, Grace: p.Grace},
+	}
+	for _, text := range p.Child {
+		p.index.Fixed = append(p.index.Fixed, p.urlWithDN("child", text))
+	}
+	for _, text := range p.AllowRegister {
+		network, err := grrp.ParseNetwork(text)
+		p.refuse("allow-register", err)
+		p.index.Policy.Networks = append(p.index.Policy.Networks, network)
+	}
+	p.index.Policy.Dial = p.AllowDial
+	for _, group := range p.Replicas {
+		var servers []grip.URL
+		for _, text := range group {
+			url, err := grip.ParseURL(text)
+			p.refuse("replicas", err)
+			servers = append(servers, url)
+		}
+		p.index.Replicas = append(p.index.Replicas, servers)
+	}
+}
+
+// planRegistrations leaves a port of 0 for the listening one.
+func (p *plan) planRegistrations() {
+	var service grip.URL
+	if p.Advertise != "" {
+		name, port, err := net.SplitHostPort(p.Advertise)
+		number, _ := strconv.ParseUint(port, 10, 16)
+		if service.Host, service.Port = name, int(number); err != nil || strconv.Itoa(service.Port) != port {
+			p.refuse("advertise", fmt.Errorf("%q is not HOST:PORT", p.Advertise))
+		}
+	}
+	suffixes := p.RegisterSuffix
+	if len(suffixes) == 0 {
+		suffixes = List{cmp.Or(p.GIIS, host.DefaultSuffix)}
+	}
+	for _, text := range p.Register {
+		for _, suffix := range suffixes {
+			service.DN = p.dn("register-suffix", suffix).String()
+			p.registrations = append(p.registrations,
+				registration{p.urlWithDN("register", text), grrp.Message{Service: service}, p.RegisterPeriod})
+		}
+	}
+}
+
+// dataDir is the folder given, or else gridinfo's in the user's state folder.
+func (p *plan) dataDir() (string, error) {
+	if p.Data != "" {
+		return p.Data, nil
+	}
+	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
+		return filepath.Join(state, "gridinfo"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", &SettingError{"data", fmt.Errorf("name a folder, since %w", err)}
+	}
+	return filepath.Join(home, ".local", "state", "gridinfo"), nil
+}
+
+func loadSchema(files []string) (*schema.Schema, error) {
+	s := schema.New()
+	for _, path := range files {
+		file, err := os.Open(path) //nolint:gosec // The operator names it.
+		if err != nil {
+			return nil, fmt.Errorf("schema: %w", err)
+		}
+		if err := errors.Join(s.Load(path, file), file.Close()); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}

@@ -1,0 +1,108 @@
+package node
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gridinfo/gridinfo/directory"
+	"github.com/gridinfo/gridinfo/gris"
+	"github.com/gridinfo/gridinfo/providers/host"
+	"github.com/gridinfo/gridinfo/providers/ldiffile"
+	"github.com/gridinfo/gridinfo/providers/program"
+)
+
+// The ranks of local sources: where two have one DN, a file beats a program and
+// a program beats a built-in provider. Within a kind, the earlier wins.
+const (
+	fileRank = (iota + 1) << 20
+	programRank
+	builtinRank
+)
+
+// fileTimeout lets a file of any size load, and a slow writer finish.
+const fileTimeout = 10 * time.Minute
+
+// A plannedSource is a source that has not started. A reload leaves a running
+// source alone if its settings are still the same.
+type plannedSource struct {
+	settings string
+	options  gris.SourceOptions
+	provider func(*slog.Logger) gris.Provider
+}
+
+func (p *plan) planSources() {
+	for i, path := range p.LDIF {
+		if _, err := os.Stat(path); err != nil && p.problem == nil {
+			p.problem = fmt.Errorf("ldif: %w", err)
+		}
+		options := gris.SourceOptions{Name: path, Rank: fileRank + int64(i), TTL: 5 * time.Second, Timeout: fileTimeout}
+		p.addSource("", options, func(*slog.Logger) gris.Provider { return ldiffile.New(path) })
+	}
+	var programs []ProviderConfig
+	for _, command := range p.Exec {
+		programs = append(programs, ProviderConfig{Exec: command})
+	}
+	for i, config := range append(programs, p.Providers...) {
+		p.addProgram(config, program.Shell(config.Exec), programRank+int64(i))
+	}
+	if p.Host {
+		provider := host.New(host.Options{TTL: p.TTL, Keep: cmp.Or(p.Grace, gris.DefaultGrace)})
+		options := gris.SourceOptions{Name: "host", Rank: builtinRank, Namespace: []directory.DN{p.dn("host", provider.DN())}}
+		p.addSource("", options, func(*slog.Logger) gris.Provider { return provider })
+	}
+}
+
+func (p *plan) addProgram(config ProviderConfig, command []string, rank int64) {
+	if strings.TrimSpace(config.Exec) == "" {
+		p.refuse("exec", errors.New("a provider has no command"))
+	}
+	options := gris.SourceOptions{
+		Name: cmp.Or(config.Name, programName(config.Exec)), Rank: rank,
+		TTL: config.TTL, Timeout: config.Timeout, Grace: config.Grace,
+		Background: config.Background, MaxEntries: config.MaxEntries,
+	}
+	for _, text := range config.Namespace {
+		options.Namespace = append(options.Namespace, p.dn("namespace", text))
+	}
+	p.addSource(fmt.Sprint(command, config.MaxBytes), options, func(log *slog.Logger) gris.Provider {
+		return program.New(program.Options{Command: command, MaxOutput: config.MaxBytes, Stderr: stderrTo(log)})
+	})
+}
+
+func stderrTo(log *slog.Logger) func(string) {
+	return func(line string) { log.Warn("the provider wrote to standard error", "line", line) }
+}
+
+// programName leaves out arguments and variables. Anyone can read a source's
+// name, and they may hold secrets.
+func programName(command string) string {
+	words := strings.Fields(command)
+	if len(words) == 0 || strings.ContainsAny(words[0], `="'`) {
+		return "exec"
+	}
+	return filepath.Base(words[0])
+}
+
+func (p *plan) addSource(settings string, options gris.SourceOptions, provider func(*slog.Logger) gris.Provider) {
+	options.TTL, options.Timeout = cmp.Or(options.TTL, p.TTL), cmp.Or(options.Timeout, p.Timeout)
+	options.Grace = cmp.Or(options.Grace, p.Grace)
+	taken := func(s plannedSource) bool { return s.options.Name == options.Name }
+	for name, n := options.Name, 2; slices.ContainsFunc(p.sources, taken); n++ {
+		options.Name = fmt.Sprintf("%s#%d", name, n)
+	}
+	p.sources = append(p.sources, plannedSource{fmt.Sprintf("%s %v", settings, options), options, provider})
+}
+
+// start gives the source to a GRIS.
+func (s *plannedSource) start(g *gris.GRIS) *gris.Source {
+	options := s.options
+	options.Provider = s.provider(g.Logger().With("source", options.Name))
+	return g.Add(options)
+}
