@@ -109,7 +109,7 @@ func (l *link) run(x exchange) (answered bool, err error) {
 	if _, err := l.socket.Write(appendMessage(nil, l.lastID, x.tag, x.controls, x.body)); err != nil {
 		return false, err
 	}
-	in := replyReaders.Get().(*bufio.Reader) //nolint:forcetypeassert // The pool holds nothing else.
+	in := replyReaders.Get().(*bufio.Reader)
 	in.Reset(l.socket)
 	defer replyReaders.Put(in)
 	var m message

@@ -40,7 +40,7 @@ type conn struct {
 }
 
 func (c *conn) serve() {
-	c.in = readers.Get().(*bufio.Reader) //nolint:forcetypeassert // The pool holds nothing else.
+	c.in = readers.Get().(*bufio.Reader)
 	c.in.Reset(c.socket)
 	c.read()
 }

@@ -16,7 +16,7 @@ var replyBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // perform carries out the request and answers it. An error ends the connection.
 func (op *operation) perform() (err error) {
-	buffer := replyBuffers.Get().(*[]byte) //nolint:forcetypeassert // The pool holds nothing else.
+	buffer := replyBuffers.Get().(*[]byte)
 	op.out = *buffer
 	defer func() {
 		if problem := recover(); problem != nil {

@@ -25,7 +25,7 @@ type operation struct {
 
 	mu sync.Mutex
 	// ctx and cancel are set once the operation is long.
-	ctx      context.Context //nolint:containedctx // It is this context's implementation.
+	ctx      context.Context
 	cancel   context.CancelCauseFunc
 	finished bool
 }

@@ -22,37 +22,37 @@ import (
 const (
 	constructedOp = ber.Application | ber.Constructed
 
-	bindRequest      = constructedOp | 0
-	bindResponse     = constructedOp | 1
-	unbindRequest    = ber.Application | 2
-	searchRequest    = constructedOp | 3
-	searchEntry      = constructedOp | 4
-	searchDone       = constructedOp | 5
-	modifyRequest    = constructedOp | 6
-	modifyResponse   = constructedOp | 7
-	addRequest       = constructedOp | 8
-	addResponse      = constructedOp | 9
-	deleteRequest    = ber.Application | 10
-	deleteResponse   = constructedOp | 11
-	renameRequest    = constructedOp | 12
-	renameResponse   = constructedOp | 13
-	compareRequest   = constructedOp | 14
-	compareResponse  = constructedOp | 15
-	abandonRequest   = ber.Application | 16
-	searchReference  = constructedOp | 19
-	extendedRequest  = constructedOp | 23
-	extendedResponse = constructedOp | 24
+	bindRequest      = constructedOp + 0
+	bindResponse     = constructedOp + 1
+	unbindRequest    = ber.Application + 2
+	searchRequest    = constructedOp + 3
+	searchEntry      = constructedOp + 4
+	searchDone       = constructedOp + 5
+	modifyRequest    = constructedOp + 6
+	modifyResponse   = constructedOp + 7
+	addRequest       = constructedOp + 8
+	addResponse      = constructedOp + 9
+	deleteRequest    = ber.Application + 10
+	deleteResponse   = constructedOp + 11
+	renameRequest    = constructedOp + 12
+	renameResponse   = constructedOp + 13
+	compareRequest   = constructedOp + 14
+	compareResponse  = constructedOp + 15
+	abandonRequest   = ber.Application + 16
+	searchReference  = constructedOp + 19
+	extendedRequest  = constructedOp + 23
+	extendedResponse = constructedOp + 24
 )
 
 // The tags of optional parts.
 const (
-	tagControls      = ber.Context | ber.Constructed | 0
-	tagReferral      = ber.Context | ber.Constructed | 3
-	tagSimple        = ber.Context | 0
-	tagRequestName   = ber.Context | 0
-	tagRequestValue  = ber.Context | 1
-	tagResponseName  = ber.Context | 10
-	tagResponseValue = ber.Context | 11
+	tagControls      = ber.Context + ber.Constructed + 0
+	tagReferral      = ber.Context + ber.Constructed + 3
+	tagSimple        = ber.Context + 0
+	tagRequestName   = ber.Context + 0
+	tagRequestValue  = ber.Context + 1
+	tagResponseName  = ber.Context + 10
+	tagResponseValue = ber.Context + 11
 )
 
 // A message is an LDAPMessage whose operation is still encoded.

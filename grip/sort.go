@@ -12,8 +12,8 @@ import (
 
 // Server-side sorting, RFC 2891.
 const (
-	tagSortRule    = ber.Context | 0
-	tagSortReverse = ber.Context | 1
+	tagSortRule    = ber.Context + 0
+	tagSortReverse = ber.Context + 1
 
 	maxSortKeys = 8
 )

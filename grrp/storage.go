@@ -26,7 +26,7 @@ func (t *Table) save(key string, r *Registration) (wait func()) {
 	}
 	var value []byte
 	if r != nil {
-		value, _ = json.Marshal(r) //nolint:errchkjson // Its times are near the present.
+		value, _ = json.Marshal(r)
 	}
 	stored := t.options.Storage.Put(bucket, key, value)
 	return func() {

@@ -170,20 +170,16 @@ func (s *Schema) resolveClass(d *rfc4512.Definition) (*Class, error) {
 		c.Kind = Auxiliary
 	}
 	c.Lineage = []*Class{c}
-	top := s.Class("top")
 	for _, name := range d.Sup {
 		sup := s.Class(name)
 		if sup == nil {
 			return nil, undefined("SUP", name)
 		}
 		for _, ancestor := range sup.Lineage {
-			if ancestor != top && !slices.Contains(c.Lineage, ancestor) {
+			if !slices.Contains(c.Lineage, ancestor) {
 				c.Lineage = append(c.Lineage, ancestor)
 			}
 		}
-	}
-	if top != nil && top.OID != d.OID {
-		c.Lineage = append(c.Lineage, top)
 	}
 	for _, name := range slices.Concat(d.Must, d.May) {
 		if s.Attribute(name) == nil {

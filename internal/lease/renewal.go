@@ -16,7 +16,7 @@ func Renewal(period time.Duration, failures int) time.Duration {
 	if failures > 0 {
 		period = min(period, firstRetry<<min(failures-1, 20))
 	}
-	return period - rand.N(period/10+1) //nolint:gosec // Jitter need not be secret.
+	return period - rand.N(period/10+1)
 }
 
 // Renew calls attempt at once and then as Renewal says, until it returns done

@@ -61,7 +61,7 @@ func (c *Condition) assert(kind Kind, rule *schema.Rule, noRule, value string) *
 }
 
 func (c *Compiler) setEqual(term *Condition, value string) *directory.Error {
-	if term.Attribute != c.Schema.ObjectClass {
+	if term.Attribute != c.Schema.ObjectClass && term.Attribute.Name != "structuralObjectClass" {
 		return term.assert(Equal, term.Attribute.Equality, "the schema gives no equality rule to ", value)
 	}
 	class := c.Schema.Class(value)

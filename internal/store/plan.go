@@ -48,8 +48,6 @@ func (p *planner) plan(c *match.Condition) step {
 		if inner := p.plan(&c.Terms[0]); inner.exact {
 			result = step{set: &complement{p.everything(), inner.set}, exact: true}
 		}
-	case match.Class:
-		result = step{p.store.indexes.classes.lookup(uint64(c.Class.ID)), true, "class"}
 	default:
 		result = p.planTerm(c)
 	}
@@ -101,8 +99,11 @@ func (p *planner) planAny(terms []match.Condition) step {
 }
 
 func (p *planner) planTerm(c *match.Condition) step {
-	if c.Attribute == nil || c.InDN {
+	switch {
+	case c.Attribute == nil || c.InDN:
 		return step{}
+	case c.Kind == match.Class && c.Attribute == p.store.schema.ObjectClass:
+		return step{p.store.indexes.classes.lookup(uint64(c.Class.ID)), true, "class"}
 	}
 	switch computed := p.store.computedFor(c.Attribute); {
 	case computed == nil && !p.store.held(c.Attribute):

@@ -28,7 +28,7 @@ var searches = sync.Pool{New: func() any { return new(search) }}
 
 // Search implements directory.Searcher.
 func (s *Store) Search(ctx context.Context, q *directory.Query, out directory.Sink) error {
-	w := searches.Get().(*search) //nolint:forcetypeassert // The pool holds nothing else.
+	w := searches.Get().(*search)
 	defer w.release()
 	compiler := match.Compiler{Schema: s.schema, Usage: s, Explain: q.Explain}
 	w.condition = compiler.Compile(&q.Filter)
