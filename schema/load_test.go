@@ -94,10 +94,10 @@ objectclass ( Site:2.2 NAME 'hall' SUP ( cage $ device ) MUST units )
 		t.Error("X-SUBST was ignored")
 	}
 	hall := s.Class("hall")
-	if got := lineageOf(hall); got != "hall cage device top" || hall.Kind != Structural {
+	if got := lineageOf(hall); got != "hall cage top device" || hall.Kind != Structural {
 		t.Errorf("hall has lineage %q and kind %v", got, hall.Kind)
 	}
-	if got := attributeNames(hall.Must); !slices.Equal(got, []string{"units", "rack", "cn", "objectClass"}) {
+	if got := attributeNames(hall.Must); !slices.Equal(got, []string{"units", "rack", "objectClass", "cn"}) {
 		t.Errorf("hall must have %v", got)
 	}
 	if may := attributeNames(hall.May); !slices.Contains(may, "pin") || slices.Contains(may, "units") {

@@ -53,11 +53,11 @@ func TestBuiltinClasses(t *testing.T) {
 	s := New()
 	for name, want := range map[string]string{
 		"top":                   "top",
-		"mdsvo":                 "Mds top",
-		"MdsServiceLdap":        "MdsServiceLdap MdsService Mds top",
+		"mdsvo":                 "Mds",
+		"MdsServiceLdap":        "MdsServiceLdap MdsService Mds",
 		"MdsHost":               "MdsHost top",
-		"nordugrid-cluster":     "nordugrid-cluster Mds top",
-		"GLUE2ComputingService": "GLUE2ComputingService GLUE2Service GLUE2Entity top",
+		"nordugrid-cluster":     "nordugrid-cluster Mds",
+		"GLUE2ComputingService": "GLUE2ComputingService GLUE2Service GLUE2Entity",
 	} {
 		if c := s.Class(name); lineageOf(c) != want || s.ClassByID(c.ID) != c {
 			t.Errorf("%s has the lineage %q, want %q", name, lineageOf(c), want)

@@ -46,8 +46,9 @@ func (d *Drawer) Search() wire.Search {
 // Compare draws a compare.
 func (d *Drawer) Compare() wire.Compare {
 	d.focus = d.anyEntry()
-	// slapd is unwilling to compare entryDN, which no RFC asks of a server.
-	attr, value := d.assertion("entryDN")
+	// slapd is unwilling to compare entryDN, which no RFC asks of a server, and its
+	// compare of hasSubordinates succeeds on an entry that does not exist.
+	attr, value := d.assertion("entryDN", "hasSubordinates")
 	return wire.Compare{DN: d.disguise(d.focus.DN), Attr: attr, Value: value}
 }
 

@@ -41,6 +41,8 @@ func (d *Drawer) term() string {
 	case roll < 90:
 		return attr + "~=" + ldap.EscapeFilter(value)
 	case roll < 95:
+		// slapd's extensible match never sees hasSubordinates.
+		attr, value = d.assertion("hasSubordinates")
 		return d.extensible(attr, "", value)
 	default:
 		attr, value, _ = strings.Cut(pick(d, entry.RDNs(d.focus.DN)...), "=")
