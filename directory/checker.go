@@ -37,10 +37,10 @@ func (c *checker) check(d *Draft) (Entry, bool) {
 	dn, err := ParseDN(c.schema, d.DN)
 	switch {
 	case err != nil:
-		c.fault(0, "", err.Error()+"; record dropped")
+		c.fault(0, "", err.Error()+RecordDropped)
 		return Entry{}, false
 	case dn.IsRoot():
-		c.fault(0, "", "the DN is empty; record dropped")
+		c.fault(0, "", "the DN is empty"+RecordDropped)
 		return Entry{}, false
 	}
 	if len(c.seen) > 64 || c.seen == nil {
@@ -57,19 +57,29 @@ func (c *checker) check(d *Draft) (Entry, bool) {
 }
 
 func (c *checker) addField(f *Field) {
+	switch kind := c.vet(f); kind {
+	case nil:
+	case c.schema.ObjectClass:
+		c.addClass(f)
+	default:
+		c.addValue(kind, f)
+	}
+}
+
+// vet returns the field's type, or nil if its value cannot be served.
+func (c *checker) vet(f *Field) *schema.Attribute {
 	kind, err := c.schema.LearnAttribute(f.Name)
 	switch {
 	case err != nil:
 		c.fault(f.Line, f.Name, err.Error()+"; value dropped")
-	case kind == c.schema.ObjectClass:
-		c.addClass(f)
 	case kind.Operational && kind.Name != IndexIDAttribute:
 		c.fault(f.Line, kind.Name, "the server keeps this operational attribute itself; value dropped")
-	case !kind.Syntax.Valid(f.Value):
+	case kind != c.schema.ObjectClass && !kind.Syntax.Valid(f.Value):
 		c.fault(f.Line, kind.Name, whyInvalid(kind, f.Value)+"; value dropped")
 	default:
-		c.addValue(kind, f)
+		return kind
 	}
+	return nil
 }
 
 func whyInvalid(kind *schema.Attribute, value string) string {

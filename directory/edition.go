@@ -2,6 +2,7 @@ package directory
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/gridinfo/gridinfo/schema"
 )
@@ -16,6 +17,9 @@ type Edition struct {
 	// MaxFindings limits how many findings are kept; all are counted. Zero is
 	// no limit.
 	MaxFindings int
+	// Serving is how many entries the source serves from earlier runs. It lets a
+	// provider tell "there never was anything" from "everything has gone".
+	Serving int
 
 	schema  *schema.Schema
 	checker checker
@@ -25,6 +29,7 @@ type Edition struct {
 	taken    map[string]struct{}
 	findings []Finding
 	reported int
+	dropped  int
 	gaps     []Gap
 
 	previous, memory Memory
@@ -83,7 +88,7 @@ func (e *Edition) AddFingerprinted(fingerprint uint64, file string, line int, pa
 func (e *Edition) publish(entry Entry, file string, line int) error {
 	dn, before := entry.DN(), len(e.taken)
 	if e.taken[dn.key] = struct{}{}; len(e.taken) == before {
-		e.Report(Finding{File: file, Line: line, DN: dn.text, Cause: "an earlier record has this DN; record dropped"})
+		e.Report(Finding{File: file, Line: line, DN: dn.text, Cause: "an earlier record has this DN" + RecordDropped})
 		return nil
 	}
 	e.entries = append(e.entries, entry)
@@ -99,7 +104,9 @@ func (e *Edition) publish(entry Entry, file string, line int) error {
 
 // Report records a fault in the source's data.
 func (e *Edition) Report(f Finding) {
-	e.reported++
+	if e.reported++; strings.HasSuffix(f.Cause, RecordDropped) {
+		e.dropped++
+	}
 	if e.MaxFindings == 0 || len(e.findings) < e.MaxFindings {
 		f.DN, f.Attribute, f.Cause = clip(f.DN, 1024), clip(f.Attribute, 128), clip(f.Cause, 512)
 		e.findings = append(e.findings, f)
@@ -115,6 +122,21 @@ func (e *Edition) Entries() []Entry { return e.entries }
 
 // Findings returns the findings that were kept, and how many there were in all.
 func (e *Edition) Findings() (kept []Finding, total int) { return e.findings, e.reported }
+
+// Dropped returns how many records could not be served at all.
+func (e *Edition) Dropped() int { return e.dropped }
+
+// Has reports whether the edition has an entry with this DN.
+func (e *Edition) Has(dn DN) bool {
+	_, has := e.taken[dn.key]
+	return has
+}
+
+// Vet reports a field of a draft that Add would drop, and says whether it passes.
+func (e *Edition) Vet(d *Draft, f *Field) bool {
+	e.checker.draft = d
+	return e.checker.vet(f) != nil
+}
 
 // Gaps returns what was passed to Missing.
 func (e *Edition) Gaps() []Gap { return e.gaps }

@@ -17,6 +17,9 @@ type Finding struct {
 	Cause     string `json:"cause"`
 }
 
+// RecordDropped ends the Cause of a finding that cost a whole record.
+const RecordDropped = "; record dropped"
+
 // String formats the finding on one line, as "file:line: DN: attribute: cause".
 func (f Finding) String() string {
 	place := f.File

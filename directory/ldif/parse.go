@@ -11,6 +11,9 @@ import (
 // the operations of a change record.
 const Separator = "-"
 
+// BlankLineInside is the Cause of the one finding of Parse that loses nothing.
+const BlankLineInside = "a blank line comes before this line, inside the record; read as one record"
+
 // A Parser turns the text of records into drafts.
 type Parser struct {
 	// File is the name that drafts and findings carry.
@@ -37,7 +40,7 @@ func (p *Parser) Parse(text string, line int) *directory.Draft {
 	first, _ := p.nextLine()
 	dn, cause := parseField(first)
 	if cause != "" {
-		p.fault(line, "dn", cause+"; record dropped")
+		p.fault(line, "dn", cause+directory.RecordDropped)
 		return nil
 	}
 	p.draft.DN = dn.Value
@@ -45,7 +48,9 @@ func (p *Parser) Parse(text string, line int) *directory.Draft {
 		text, line := p.nextLine()
 		switch {
 		case text == "":
-			p.skipSurroundings()
+			if !p.resume() {
+				p.skipSurroundings()
+			}
 		case text[0] == '#':
 		case text == Separator:
 			p.draft.Fields = append(p.draft.Fields, directory.Field{Name: Separator, Line: line})
@@ -54,6 +59,46 @@ func (p *Parser) Parse(text string, line int) *directory.Draft {
 		}
 	}
 	return &p.draft
+}
+
+// resume moves past the blank lines inside a record, which ARC's GLUE 1 provider
+// prints, and reports whether the record does go on. It does not if what follows
+// looks like another record that has lost its DN.
+func (p *Parser) resume() bool {
+	ahead := *p
+	text, line := "", 0
+	for text == "" || text[0] == '#' {
+		if ahead.rest == "" || startsRecord([]byte(strings.TrimLeft(text, "# \t"))) {
+			return false
+		}
+		p.rest, p.next = ahead.rest, ahead.next
+		text, line = ahead.nextLine()
+	}
+	if field, cause := parseField(text); cause != "" || isFraming(strings.ToLower(field.Name)) || !isName(field.Name) {
+		return false
+	}
+	if classes, others := ahead.paragraph(text); classes > 0 && others > 0 && p.draft.Value("objectClass") != "" {
+		return false
+	}
+	p.fault(line, "", BlankLineInside)
+	return true
+}
+
+// paragraph counts the objectClass lines and the others up to the next blank one.
+func (p *Parser) paragraph(text string) (classes, others int) {
+	for ; text != ""; text, _ = p.nextLine() {
+		if name, _, _ := strings.Cut(text, ":"); strings.EqualFold(name, "objectClass") {
+			classes++
+		} else if text[0] != '#' {
+			others++
+		}
+	}
+	return classes, others
+}
+
+// isName is false for a "dn:" line that is indented or has a stray mark before it.
+func isName(name string) bool {
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' })
 }
 
 func (p *Parser) addField(text string, line int) {

@@ -62,7 +62,7 @@ func AsEntry(d *directory.Draft, report func(directory.Finding)) *directory.Draf
 	if change := d.Fields[at]; !strings.EqualFold(change.Value, "add") {
 		report(directory.Finding{
 			File: d.File, Line: change.Line, DN: d.DN, Attribute: change.Name,
-			Cause: "a " + change.Value + " is a change and not an entry; record dropped",
+			Cause: "a " + change.Value + " is a change and not an entry" + directory.RecordDropped,
 		})
 		return nil
 	}

@@ -110,7 +110,9 @@ func TestAFaultCostsOnlyItself(t *testing.T) {
 		"sn:< file://" + file + "\n":    "f:6: o=a: sn: values given by URL are never read",
 		"sn: a\rsn: b\n":                "f:6: o=a: sn: the line holds a carriage return",
 		"# a\n b\nuidNumber: 1\n .5\n":  `f:8: o=a: uidNumber: "1.5" is not`,
-		"\nsn: late\nsn: later\n":       "f:7: this text is in no record",
+		"\n#dn: o=c\nsn: x\nsn: y\n":    "f:8: this text is in no record",
+		"\nobjectClass: top\nsn: x\n":   "f:7: this text is in no record",
+		"\n  dn: o=c\nsn: x\n":          "f:7: this text is in no record",
 		"\nsearch: 2\nresult: 4 Size\n": "f:8: the search that wrote this ended with 4 Size",
 		"dn:: !!\nsn: x\n":              "f:6: dn: the value is not valid base64; record dropped",
 		"dn:< file://" + file + "\n":    "f:6: dn: values given by URL are never read",
@@ -213,5 +215,14 @@ func BenchmarkPublish(b *testing.B) {
 				run(b, previous)
 			}
 		})
+	}
+}
+
+func TestABlankLineInsideARecordLosesNothing(t *testing.T) {
+	spaced := strings.ReplaceAll(first, "\ncn: three", "\n\n# note\ncn: three")
+	spaced = strings.Replace(spaced, "\n", "\n\n", 1)
+	out, err := publish(schema.New(), strings.NewReader(spaced+"\n"+second), nil)
+	if _, total := out.Findings(); err != nil || written(out) != both || total != 2 || !strings.Contains(findings(out), ldif.BlankLineInside) {
+		t.Errorf("got %q, %s, %v", written(out), findings(out), err)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/gridinfo/gridinfo/directory"
 )
 
-// AppendEntry appends an entry's record and a blank line. Lines are not
+// AppendEntry appends an entry's record, secrets included, and a blank line. Lines are not
 // folded, so that they can be searched for.
 func AppendEntry(dst []byte, e directory.Entry) []byte {
 	dst = AppendLine(dst, "dn", e.DN().String())

@@ -87,6 +87,8 @@ func (p *Provider) Provide(ctx context.Context, out *directory.Edition) error {
 		switch err := p.publish(ctx, out, file); {
 		case isFolder && errors.Is(err, ldif.ErrEmpty):
 			out.Report(directory.Finding{File: file, Cause: ldif.ErrEmpty.Error()})
+		case isFolder && errors.Is(err, ldif.ErrNotLDIF):
+			// Its text has been reported, and must not cost the other files.
 		case err != nil:
 			return naming(file, err)
 		}

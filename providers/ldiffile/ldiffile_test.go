@@ -78,12 +78,13 @@ func TestOutcomes(t *testing.T) {
 	write(t, "any.name", record("a"))
 	write(t, "empty", "")
 	write(t, "none/notes", "")
-	write(t, "garbled/a.ldif", "<html>")
+	write(t, "garbled", "<html>")
+	write(t, "mixed/a.ldif", "<html>")
 	write(t, "broken/a.ldif", record("a"))
 	must(t, os.Symlink("absent", "broken/b.ldif"))
 	must(t, os.Symlink("loop", "loop"))
 	for path, want := range map[string]error{
-		"any.name": nil, "none": nil, "empty": ldif.ErrEmpty, "garbled": ldif.ErrNotLDIF,
+		"any.name": nil, "none": nil, "mixed": nil, "empty": ldif.ErrEmpty, "garbled": ldif.ErrNotLDIF,
 		"absent": fs.ErrNotExist, "broken": fs.ErrNotExist, "loop": syscall.ELOOP,
 	} {
 		_, err := provide(t.Context(), New(path))

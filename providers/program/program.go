@@ -8,6 +8,7 @@ package program
 import (
 	"context"
 	"io"
+	"log/slog"
 
 	"github.com/gridinfo/gridinfo/directory"
 	"github.com/gridinfo/gridinfo/directory/ldif"
@@ -30,6 +31,11 @@ type Options struct {
 	// Stderr, if set, is given the first lines of a run's standard error, each
 	// cut to a bounded length. Calls are serial, and end before the run does.
 	Stderr func(line string)
+}
+
+// LogTo returns a Stderr that writes each line to a log.
+func LogTo(log *slog.Logger) func(line string) {
+	return func(line string) { log.Warn("the program wrote to standard error", "line", line) }
 }
 
 // Shell returns the Command that has the shell run a command line.
