@@ -27,7 +27,7 @@ func (c *Children) chain(ctx context.Context, q *directory.Query, out directory.
 		deadline := q.Wait(m.Deadline)
 		asked.Patience, asked.Via = directory.PatienceWithin(deadline), append(slices.Clip(q.Via), c.id)
 		targets = append(targets, fanout.Target{
-			Name: m.URL.String(), Deadline: deadline,
+			Name: m.Name, Deadline: deadline,
 			Search: func(ctx context.Context, out directory.Sink) error {
 				relay := newRelay(c.gris.Schema(), roster, m, q, &asked, out)
 				return base.note(relay.outcome(m.search(ctx, &asked, relay)))

@@ -10,8 +10,9 @@ import (
 // A Child is a subtree of any LDAP server, and the place where it appears here.
 // Children are compared with ==, and one that differs in anything is another.
 type Child struct {
-	// URL names the child, to people and in referrals.
-	URL grip.URL
+	// Name is what people know the child by, and URL where referrals send them.
+	Name string
+	URL  grip.URL
 	// Address is the "host:port" to dial.
 	Address string
 	// Suffix is the root of the subtree at the child, and Mount its DN here.
@@ -34,8 +35,13 @@ type Child struct {
 	Filter *directory.Filter
 	// Reach, if set, is the root of all that a copy accepts, for a child that
 	// answers with entries from outside Suffix. It is then Reach that is moved to
-	// Mount. Such a child may also have no Suffix at all.
+	// Mount.
 	Reach directory.DN
+	// Echo, if set, is an RDN that only this index gives. A copy leaves out the
+	// entries that have it already, as they have come round a loop.
+	Echo directory.DN
+	// Optional says that it is no failure for the child never to have had Suffix.
+	Optional bool
 }
 
 // localRDN names a GRIS that speaks only for itself. As in MDS-2, it gives way
@@ -59,6 +65,15 @@ func (c *Child) here(there directory.DN) (directory.DN, bool) {
 	}
 	dn, within := there.Move(root, c.Mount)
 	return dn, within && (!c.Merged || !dn.Equal(c.Mount))
+}
+
+func (c *Child) echoes(there directory.DN) bool {
+	for ; !c.Echo.IsRoot() && !there.IsRoot(); there = there.Parent() {
+		if there.RDN().Equal(c.Echo) {
+			return true
+		}
+	}
+	return false
 }
 
 // translate returns the query as the child must be asked, or false if none of

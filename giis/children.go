@@ -50,8 +50,9 @@ type member struct {
 }
 
 // NewChildren returns an empty set. In the modes that copy, the copies are
-// sources of g, with the Timeout, Grace, MaxBytes and Storage of copying.
+// sources of g, whose other options come from copying.
 func NewChildren(g *gris.GRIS, mode Mode, copying gris.SourceOptions) *Children {
+	copying.MaxBytes = cmp.Or(copying.MaxBytes, DefaultMaxBytes)
 	c := &Children{gris: g, mode: mode, copying: copying, id: rand.Text()}
 	c.current.Store(new(roster))
 	return c
@@ -86,13 +87,8 @@ func (c *Children) Set(children []Child) {
 		c.join(m)
 	}
 	c.current.Store(next)
-	if maps.Equal(old.held, next.held) {
-		return
-	}
-	for _, m := range next.members {
-		if m.Merged && m.copy != nil {
-			m.copy.Republish()
-		}
+	if !maps.Equal(old.held, next.held) {
+		c.republish(func(m *member) bool { return m.Merged })
 	}
 }
 
@@ -116,6 +112,17 @@ func (m *member) leave() {
 		m.stop()
 	}
 	m.client.Close()
+}
+
+// Republish sifts every copy again.
+func (c *Children) Republish() { c.republish(func(*member) bool { return true }) }
+
+func (c *Children) republish(chosen func(*member) bool) {
+	for _, m := range c.current.Load().members {
+		if m.copy != nil && chosen(m) {
+			m.copy.Republish()
+		}
+	}
 }
 
 // trespasses reports whether dn lies in a subtree that another child holds.

@@ -3,6 +3,7 @@ package giis
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/gridinfo/gridinfo/directory"
@@ -13,13 +14,16 @@ import (
 // the caching, the diffing and the grace period for both.
 func (c *Children) copyOptions(m *member) gris.SourceOptions {
 	options := c.copying
-	options.Name, options.Rank, options.Namespace = m.URL.String(), m.Rank, []directory.DN{m.Mount}
+	options.Name, options.Rank, options.Namespace = m.Name, m.Rank, []directory.DN{m.Mount}
 	options.TTL, options.Wait, options.Background = m.Period, m.Deadline, c.mode == Mirror
 	options.Provider = gris.ProviderFunc(func(ctx context.Context, out *directory.Edition) error {
 		return c.pull(ctx, m, out)
 	})
 	options.Sift = func(entries []directory.Entry, report func(directory.Finding)) []directory.Entry {
-		return c.sift(m, entries, report)
+		if entries = c.sift(m, entries, report); c.copying.Sift == nil {
+			return entries
+		}
+		return c.copying.Sift(entries, report)
 	}
 	return options
 }
@@ -32,22 +36,13 @@ func (c *Children) pull(ctx context.Context, m *member, out *directory.Edition) 
 	if m.Filter != nil {
 		q.Filter = *m.Filter
 	}
-	err := m.client.Pull(ctx, &q, out, func(d *directory.Draft) bool {
-		there, err := directory.ParseDN(out.Schema(), d.DN)
-		if err != nil {
-			return true // The edition reports it.
-		}
-		dn, allowed := m.here(there)
-		if !allowed && !dn.Equal(m.Mount) {
-			out.Report(directory.Finding{DN: d.DN, Cause: "it lies outside the child's suffix; record dropped"})
-		}
-		d.DN = dn.String()
-		return allowed
-	})
+	err := m.client.Pull(ctx, &q, out, func(d *directory.Draft) bool { return m.move(d, out) })
 	switch code := directory.ResultOf(err).Code; {
 	case code == directory.SizeLimitExceeded:
-		out.Missing(directory.Gap{Source: "part of " + m.URL.String(), Reason: err.Error()})
-	case code == directory.NoSuchObject && !m.Reach.IsRoot():
+		out.Missing(directory.Gap{Source: "part of " + m.Name, Reason: err.Error()})
+	case code == directory.NoSuchObject && m.Optional && out.Serving == 0:
+	case code == directory.NoSuchObject:
+		return m.lacksSuffix()
 	case err != nil:
 		return err
 	case len(out.Entries()) == 0 && len(out.Gaps()) > 0:
@@ -55,6 +50,26 @@ func (c *Children) pull(ctx context.Context, m *member, out *directory.Edition) 
 		return errors.New(out.Gaps()[0].String())
 	}
 	return nil
+}
+
+func (c *Child) lacksSuffix() error { return fmt.Errorf("it has no entry %s", c.Suffix) }
+
+// move gives one of the child's entries its local DN, or returns false.
+func (c *Child) move(d *directory.Draft, out *directory.Edition) bool {
+	there, err := directory.ParseDN(out.Schema(), d.DN)
+	if err != nil {
+		return true // The edition reports it.
+	}
+	switch dn, allowed := c.here(there); {
+	case c.echoes(there):
+		out.Report(directory.Finding{DN: d.DN, Cause: "it has been through this index before" + directory.RecordDropped})
+	case allowed:
+		d.DN = dn.String()
+		return true
+	case !dn.Equal(c.Mount):
+		out.Report(directory.Finding{DN: d.DN, Cause: "it lies outside the child's suffix" + directory.RecordDropped})
+	}
+	return false
 }
 
 // sift leaves out what lies in another child's subtree, and the index's own

@@ -41,7 +41,7 @@ type Options struct {
 	Deadline time.Duration
 	// Poll is the longest that a copy of a child goes unrefreshed.
 	Poll time.Duration
-	// Copying gives the Timeout, Grace, MaxBytes and Storage of copies.
+	// Copying gives the options of the sources that hold copies, such as Grace.
 	Copying gris.SourceOptions
 	// Storage, if set, keeps registrations across restarts.
 	Storage grrp.Storage
@@ -69,7 +69,6 @@ type Index struct {
 func New(g *gris.GRIS, options Options) (*Index, error) {
 	options.Mode = cmp.Or(options.Mode, Mirror)
 	options.Deadline, options.Poll = cmp.Or(options.Deadline, DefaultDeadline), cmp.Or(options.Poll, DefaultPoll)
-	options.Copying.MaxBytes = cmp.Or(options.Copying.MaxBytes, DefaultMaxBytes)
 	x := &Index{
 		options:  options,
 		gris:     g,

@@ -129,6 +129,7 @@ func (x *Index) apply() {
 
 func (x *Index) childFor(r *grrp.Registration) Child {
 	child := Child{
+		Name:      r.Service.String(),
 		URL:       r.Service,
 		Address:   grip.URL{Host: r.DialHost, Port: r.Service.Port}.Address(),
 		Suffix:    r.Suffix,

@@ -1,7 +1,6 @@
 package giis
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/gridinfo/gridinfo/directory"
@@ -100,7 +99,7 @@ func (r *relay) outcome(err error) error {
 		return r.Referral(result.Referrals)
 	case directory.NoSuchObject:
 		if r.asked.Base.Equal(r.member.Suffix) {
-			return fmt.Errorf("it has no entry %s", r.member.Suffix)
+			return r.member.lacksSuffix()
 		}
 		matched, _ := directory.ParseDN(r.schema, result.MatchedDN)
 		matched, _ = matched.Move(r.member.Suffix, r.member.Mount)

@@ -8,7 +8,9 @@
 package gris
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"math"
 	"slices"
@@ -25,6 +27,10 @@ import (
 type Options struct {
 	Schema *schema.Schema
 	Logger *slog.Logger
+	// Storage, if set, holds the output of warm sources.
+	Storage Storage
+	// MaxFindings is how many findings of a run are kept. The default is 1,000.
+	MaxFindings int
 	// AfterRun, if set, is told of each run once its output is published.
 	AfterRun func(Status)
 }
@@ -33,6 +39,7 @@ type Options struct {
 type GRIS struct {
 	options Options
 	store   *store.Store
+	closed  atomic.Bool
 
 	mu      sync.Mutex
 	sources []*Source
@@ -49,6 +56,7 @@ func New(options Options) *GRIS {
 	if options.Logger == nil {
 		options.Logger = slog.Default()
 	}
+	options.MaxFindings = cmp.Or(options.MaxFindings, 1000)
 	g := &GRIS{options: options, store: store.New(options.Schema)}
 	g.unsettled.Store(new([]*Source))
 	g.scaffold = g.Publisher("namespace", math.MaxInt64)
@@ -72,6 +80,29 @@ func (g *GRIS) Suffixes(ctx context.Context) ([]directory.DN, error) {
 	return g.store.Suffixes(), err
 }
 
+// Settle runs every provider that has never run, and waits for them all.
+func (g *GRIS) Settle(ctx context.Context) error {
+	// One source's run may add others.
+	for waited := true; waited; {
+		waited = false
+		sources := slices.DeleteFunc(g.list(), func(s *Source) bool { return s.Status().Runs > 0 })
+		for _, source := range sources {
+			source.wakeIfDue(time.Now())
+		}
+		for _, source := range sources {
+			if pending := source.state.Load().pending; pending != nil {
+				select {
+				case <-pending.done:
+					waited = true
+				case <-ctx.Done():
+					return fmt.Errorf("%s has not answered: %w", source.options.Name, ctx.Err())
+				}
+			}
+		}
+	}
+	return nil
+}
+
 // Publisher returns a function that replaces a set of entries at once, for data
 // that needs no provider. Its calls must not overlap.
 func (g *GRIS) Publisher(name string, rank int64) func([]directory.Entry) {
@@ -84,6 +115,7 @@ func (g *GRIS) Publisher(name string, rank int64) func([]directory.Entry) {
 
 // Close stops every source and waits for its provider to return.
 func (g *GRIS) Close() {
+	g.closed.Store(true)
 	sources := g.list()
 	for _, source := range sources {
 		source.cancel()

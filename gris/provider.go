@@ -57,9 +57,14 @@ type SourceOptions struct {
 	// Wait is how long after a run's start searches stop waiting for it. The
 	// default is the whole Timeout, and a negative Wait means never to wait.
 	Wait time.Duration
-	// Grace is how long the last good output stays once runs fail. A negative
-	// Grace removes it at once.
+	// Grace is how long the last good output stays once runs fail.
 	Grace time.Duration
+	// DeleteDelay is how long an entry stays, with its state Unknown, after the
+	// provider has stopped giving it or the source has been removed.
+	DeleteDelay time.Duration
+	// Warm keeps the last good output in the GRIS's Storage. After a restart it is
+	// served at once, as stale, until a run succeeds.
+	Warm bool
 	// MaxBytes and MaxEntries limit the output of a run. Zero is no limit.
 	MaxBytes, MaxEntries int
 
@@ -71,7 +76,7 @@ type SourceOptions struct {
 func (o SourceOptions) withDefaults() SourceOptions {
 	o.TTL = cmp.Or(o.TTL, DefaultTTL)
 	o.Timeout = cmp.Or(o.Timeout, DefaultTimeout)
-	o.Grace = cmp.Or(o.Grace, DefaultGrace)
+	o.Grace = max(cmp.Or(o.Grace, DefaultGrace), o.DeleteDelay)
 	// The extra second lets a search report a time-out instead of racing with it.
 	o.Wait = cmp.Or(o.Wait, o.Timeout+time.Second)
 	if _, watches := o.Provider.(Watcher); watches {

@@ -32,6 +32,9 @@ type Source struct {
 	entries    []directory.Entry
 	removed    bool
 	graceAlarm lease.Alarm
+	withdrawn  withdrawn
+	saving     saving
+	logged     map[directory.Finding]bool
 }
 
 // state is an immutable picture of a source.
@@ -46,11 +49,14 @@ type state struct {
 	gaps []directory.Gap
 
 	failures int
-	// timedOut says that the last run hung, so waiting for the next is futile.
-	timedOut bool
+	// noWait says that searches should not wait for the next run: the last one
+	// hung, or there is saved output to serve.
+	noWait bool
 	// grace is the lease on the last good output, while runs fail.
 	grace  lease.Lease
 	status Status
+	// sifted is what the source's Sift last reported.
+	sifted []directory.Finding
 }
 
 type pending struct {
@@ -84,7 +90,11 @@ func (g *GRIS) Add(options SourceOptions) *Source {
 		first.pending, first.status.State = &pending{time.Now(), make(chan struct{})}, Loading
 	}
 	s.state.Store(first)
-	g.review(s, true)
+	s.withdrawn.content = g.store.NewSource(options.Name, withdrawnRank)
+	s.restore()
+	if g.review(s, true); g.closed.Load() {
+		cancel()
+	}
 	s.stopped.Go(func() { s.loop(ctx) })
 	return s
 }
@@ -97,15 +107,21 @@ func (s *Source) Refresh() {
 	}
 }
 
-// Remove withdraws the source's entries at once, and stops its provider.
+// Remove stops the provider and withdraws its entries, at once unless there is
+// a DeleteDelay.
 func (s *Source) Remove() {
 	s.cancel()
 	s.publishing.Lock()
 	defer s.publishing.Unlock()
+	if s.removed || s.gris.closed.Load() {
+		return
+	}
+	s.withdraw(func(directory.DN) bool { return false })
 	s.removed, s.entries = true, nil
 	s.graceAlarm.Stop()
 	s.gris.review(s, false)
 	s.content.Replace(nil)
+	s.discardSaved()
 }
 
 func (s *Source) settled() bool {
@@ -139,7 +155,7 @@ func (s *Source) wakeIfDue(now time.Time) {
 // should, and returns what its answer will lack.
 func (s *Source) await(ctx context.Context, q *directory.Query, start time.Time) ([]directory.Gap, error) {
 	st := s.state.Load()
-	if st.pending == nil || st.timedOut {
+	if st.pending == nil || st.noWait {
 		return st.gaps, nil
 	}
 	wait := min(time.Until(st.pending.since.Add(s.options.Wait)), q.Wait(s.options.Wait)-time.Since(start))

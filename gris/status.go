@@ -3,10 +3,12 @@ package gris
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/gridinfo/gridinfo/directory"
+	"github.com/gridinfo/gridinfo/internal/store"
 )
 
 // State sums up a source.
@@ -45,6 +47,7 @@ type Status struct {
 	Added        int                 `json:"added"`
 	Modified     int                 `json:"modified"`
 	Removed      int                 `json:"removed"`
+	Dropped      int                 `json:"dropped"`
 	FindingCount int                 `json:"findingCount"`
 	Findings     []directory.Finding `json:"findings,omitempty"`
 	Gaps         []directory.Gap     `json:"gaps,omitempty"`
@@ -56,38 +59,52 @@ func (g *GRIS) Status() []Status {
 	collisions := g.store.Collisions()
 	statuses := []Status{}
 	for _, source := range g.list() {
-		status, hidden := source.Status(), collisions[source.content]
-		status.FindingCount += len(hidden)
-		status.Findings = slices.Concat(status.Findings, hidden[:min(len(hidden), maxFindings)])
-		statuses = append(statuses, status)
+		statuses = append(statuses, source.statusWith(collisions))
 	}
 	return statuses
 }
 
-// Status describes the source.
-func (s *Source) Status() Status { return s.state.Load().status }
+func (s *Source) statusWith(collisions map[*store.Source][]directory.Finding) Status {
+	status, hidden := s.Status(), collisions[s.content]
+	status.FindingCount += len(hidden)
+	status.Findings = slices.Concat(status.Findings, hidden[:min(len(hidden), s.gris.options.MaxFindings)])
+	return status
+}
 
-func (s *Source) logSuccess(before *state, now *Status) {
-	level := slog.LevelDebug
+// Status describes the source.
+func (s *Source) Status() Status { return s.state.Load().fullStatus() }
+
+func (st *state) fullStatus() Status {
+	status := st.status
+	if len(st.sifted) > 0 {
+		status.Findings, status.FindingCount = slices.Concat(status.Findings, st.sifted), status.FindingCount+len(st.sifted)
+	}
+	return status
+}
+
+func (s *Source) logSuccess(before *state) {
+	now, level := s.Status(), slog.LevelDebug
 	if before.status.State != Fresh {
 		level = slog.LevelInfo
 	}
 	s.log.Log(context.Background(), level, "the source answered", "entries", now.Entries,
 		"added", now.Added, "modified", now.Modified, "removed", now.Removed, "took", now.Took.Round(time.Microsecond))
+}
 
-	// A finding is logged when it appears, and not again for moving to another line.
-	known := make(map[directory.Finding]bool, len(before.status.Findings))
-	for _, finding := range before.status.Findings {
-		finding.Line = 0
-		known[finding] = true
-	}
+// logFindings logs each finding when it appears, and not again for moving to
+// another line.
+func (s *Source) logFindings() {
+	now := s.statusWith(s.gris.store.Collisions())
+	logged := make(map[directory.Finding]bool, len(now.Findings))
 	for _, finding := range now.Findings {
 		key := finding
-		if key.Line = 0; !known[key] {
+		if key.Line = 0; !s.logged[key] {
 			s.log.Warn("fault in the data", "finding", finding.String())
 		}
+		logged[key] = true
 	}
-	if unlisted := now.FindingCount - len(now.Findings); unlisted > 0 && now.FindingCount != before.status.FindingCount {
+	if unlisted := now.FindingCount - len(now.Findings); unlisted > 0 && !maps.Equal(logged, s.logged) {
 		s.log.Warn("more faults in the data than are listed", "unlisted", unlisted)
 	}
+	s.logged = logged
 }
