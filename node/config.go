@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/gridinfo/gridinfo/providers/slurm"
 )
 
 // Config describes a server. Its keys in YAML are the names of the flags of
@@ -22,13 +24,22 @@ type Config struct {
 	LogLevel  string `yaml:"log-level"`
 	LogFormat string `yaml:"log-format"`
 
-	Host      bool             `yaml:"host"`
-	LDIF      List             `yaml:"ldif"`
-	Exec      List             `yaml:"exec"`
-	Providers []ProviderConfig `yaml:"providers"`
-	TTL       time.Duration    `yaml:"ttl"`
-	Timeout   time.Duration    `yaml:"timeout"`
-	Grace     time.Duration    `yaml:"grace"`
+	Host        bool             `yaml:"host"`
+	LDIF        List             `yaml:"ldif"`
+	Exec        List             `yaml:"exec"`
+	Providers   []ProviderConfig `yaml:"providers"`
+	TTL         time.Duration    `yaml:"ttl"`
+	Timeout     time.Duration    `yaml:"timeout"`
+	Grace       time.Duration    `yaml:"grace"`
+	DeleteDelay time.Duration    `yaml:"delete-delay"`
+	Slurm       SlurmConfig      `yaml:"slurm"`
+
+	BDIIConf     string `yaml:"bdii-conf"`
+	SiteURLs     string `yaml:"site-urls"`
+	SiteName     string `yaml:"site-name"`
+	TopURLs      string `yaml:"top-urls"`
+	MDSProviders List   `yaml:"mds-providers"`
+	MDSRegister  List   `yaml:"mds-register"`
 
 	GIIS          string        `yaml:"giis"`
 	GIISMode      string        `yaml:"giis-mode"`
@@ -58,6 +69,25 @@ type ProviderConfig struct {
 	MaxEntries int           `yaml:"max-entries"`
 }
 
+// SlurmConfig is the Slurm provider. In YAML it is true, false or its settings.
+type SlurmConfig struct {
+	Enabled       bool `yaml:"-"`
+	slurm.Options `yaml:",inline"`
+	Period        time.Duration `yaml:"ttl"`
+	Timeout       time.Duration `yaml:"timeout"`
+}
+
+// UnmarshalYAML has the older of the library's two forms, which alone keeps
+// unknown keys an error.
+func (c *SlurmConfig) UnmarshalYAML(decode func(any) error) error {
+	if decode(&c.Enabled) == nil {
+		return nil
+	}
+	type settings SlurmConfig
+	c.Enabled = true
+	return decode((*settings)(c))
+}
+
 // A List is a repeatable setting. In YAML, one value needs no brackets.
 type List []string
 
@@ -67,13 +97,21 @@ func (l *List) UnmarshalYAML(node *yaml.Node) error {
 		*l = List{node.Value}
 		return nil
 	}
+	for i, item := range node.Content {
+		// YAML cuts [a=1,b=2] at the comma, which nobody who writes a DN means.
+		if node.Style == yaml.FlowStyle && i > 0 && item.Style == 0 && looksLikeRDN.MatchString(item.Value) && node.Content[i-1].Style == 0 {
+			return fmt.Errorf("line %d: inside [ ], put quotes around a value that holds a comma", item.Line)
+		}
+	}
 	return node.Decode((*[]string)(l))
 }
+
+var looksLikeRDN = regexp.MustCompile(`^[\w-]+=`)
 
 // ReadConfig reads a YAML file. A key that means nothing is an error.
 func ReadConfig(path string) (Config, error) {
 	var config Config
-	file, err := os.Open(path) //nolint:gosec // The operator names it.
+	file, err := os.Open(path)
 	if err != nil {
 		return config, err
 	}

@@ -8,7 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"net"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -17,6 +20,7 @@ import (
 	"github.com/gridinfo/gridinfo/giis"
 	"github.com/gridinfo/gridinfo/grip"
 	"github.com/gridinfo/gridinfo/gris"
+	"github.com/gridinfo/gridinfo/internal/bdii"
 	"github.com/gridinfo/gridinfo/internal/durable"
 	"github.com/gridinfo/gridinfo/providers/host"
 	"github.com/gridinfo/gridinfo/schema"
@@ -36,12 +40,15 @@ type Options struct {
 type Node struct {
 	options  Options
 	started  time.Time
+	schema   *schema.Schema
 	db       *durable.DB
 	address  *net.TCPAddr
 	gris     *gris.GRIS
 	index    *giis.Index
+	bdii     *bdii.BDII
 	searcher directory.Searcher
 	server   *grip.Server
+	pidFile  string
 	running  sync.WaitGroup
 
 	// mu guards what a reload changes.
@@ -53,19 +60,9 @@ type Node struct {
 
 // Start starts a server, which answers by the time it returns.
 func Start(config Config, options Options) (*Node, error) {
-	options.Logger = cmp.Or(options.Logger, slog.Default())
-	s, err := loadSchema(config.Schema)
+	n, err := newNode(config, options)
 	if err != nil {
 		return nil, err
-	}
-	p, err := newPlan(config, s, len(options.Sources) > 0)
-	if err != nil {
-		return nil, err
-	}
-	n := &Node{
-		options: options, started: time.Now(), plan: p,
-		gris:    gris.New(gris.Options{Schema: s, Logger: options.Logger, AfterRun: options.AfterRun}),
-		sources: map[string]*gris.Source{}, senders: map[registration]*sender{},
 	}
 	if err := n.start(); err != nil {
 		return nil, errors.Join(err, n.stop())
@@ -73,33 +70,111 @@ func Start(config Config, options Options) (*Node, error) {
 	return n, nil
 }
 
+// Inspect runs each of a server's sources once, until ctx ends, without
+// listening, registering or storing anything. The Node keeps every finding, and
+// is good for Search, Status and Shutdown.
+func Inspect(ctx context.Context, config Config, options Options) (*Node, error) {
+	n, err := newNode(config, options)
+	if err != nil {
+		return nil, err
+	}
+	if n.plan.indexesItself {
+		n.plan.index = nil
+	}
+	if err = n.startSources(gris.Options{MaxFindings: math.MaxInt}); err == nil {
+		err = n.gris.Settle(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, n.stop())
+	}
+	return n, nil
+}
+
+func newNode(config Config, options Options) (*Node, error) {
+	options.Logger = cmp.Or(options.Logger, slog.Default())
+	s, err := loadSchema(config.Schema)
+	if err != nil {
+		return nil, err
+	}
+	p, err := newPlan(config, s, len(options.Sources) > 0)
+	return &Node{
+		options: options, started: time.Now(), schema: s, plan: p,
+		sources: map[string]*gris.Source{}, senders: map[registration]*sender{},
+	}, err
+}
+
 func (n *Node) start() error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if err := n.openData(); err != nil {
-		return err
+	options := gris.Options{AfterRun: n.options.AfterRun}
+	if n.plan.index != nil || n.plan.bdii != nil {
+		dir, err := n.plan.dataDir()
+		if err == nil {
+			n.db, err = durable.Open(dir)
+		}
+		if err != nil {
+			return err
+		}
+		options.Storage = n.db
 	}
 	listener, err := grip.Listen(n.plan.Listen)
 	if err != nil {
 		return fmt.Errorf("%w; --listen chooses another address", err)
 	}
 	n.address, _ = listener.Addr().(*net.TCPAddr)
-	n.searcher = n.gris
-	if n.plan.index != nil {
-		options := *n.plan.index
-		options.Membership, options.Storage = n.membership(n.plan), n.db
-		if n.index, err = giis.New(n.gris, options); err != nil {
-			return errors.Join(err, listener.Close())
-		}
-		n.searcher = n.index
+	if n.plan.BDIIConf != "" {
+		// ARC's providers do nothing until it is there.
+		n.writePIDFile(n.plan.bdii.Conf.PIDFile)
 	}
+	if err := n.startSources(options); err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	n.serve(listener)
+	n.applyRegistrations()
+	return nil
+}
+
+// writePIDFile only warns of a failure, since the file has a default that a
+// server run by hand cannot write.
+func (n *Node) writePIDFile(path string) {
+	err := os.MkdirAll(filepath.Dir(path), 0o755)
+	if err == nil {
+		err = os.WriteFile(path, fmt.Appendln(nil, os.Getpid()), 0o644)
+	}
+	if n.pidFile = path; err != nil {
+		n.pidFile = ""
+		n.options.Logger.Warn("cannot write the pid file", "error", err)
+	}
+}
+
+func (n *Node) startSources(options gris.Options) (err error) {
+	options.Schema, options.Logger = n.schema, n.options.Logger
+	n.gris = gris.New(options)
+	n.searcher = n.gris
 	for _, source := range n.options.Sources {
 		n.gris.Add(source)
 	}
 	n.applySources()
+	if n.plan.index != nil {
+		index := *n.plan.index
+		index.Membership, index.Storage = n.membership(n.plan), options.Storage
+		if n.index, err = giis.New(n.gris, index); err != nil {
+			return err
+		}
+		n.searcher = n.index
+	}
+	if n.plan.bdii != nil {
+		n.bdii, n.searcher = bdii.Start(n.gris, *n.plan.bdii), bdii.WithAliases(n.schema, n.searcher)
+	}
+	if err := n.gris.DiscardOrphans(); err != nil {
+		n.options.Logger.Warn("cannot tidy the data file", "error", err)
+	}
+	return nil
+}
 
+func (n *Node) serve(listener net.Listener) {
 	options := grip.ServerOptions{
-		Schema: n.Schema(), Searcher: n.searcher, Suffixes: n.gris.Suffixes, Version: n.options.Version,
+		Schema: n.schema, Searcher: n.searcher, Suffixes: n.gris.Suffixes, Version: n.options.Version,
 		Extensions: map[string]grip.Extension{oidStatus: n.serveStatus}, Logger: n.options.Logger,
 	}
 	if n.index != nil {
@@ -112,20 +187,6 @@ func (n *Node) start() error {
 		}
 	})
 	n.options.Logger.Info("serving", "url", "ldap://"+n.address.String(), "version", n.options.Version)
-	n.applyRegistrations()
-	return nil
-}
-
-// openData opens the data file if there is anything to keep in it.
-func (n *Node) openData() error {
-	if n.plan.index == nil {
-		return nil
-	}
-	dir, err := n.plan.dataDir()
-	if err == nil {
-		n.db, err = durable.Open(dir)
-	}
-	return err
 }
 
 func (n *Node) membership(p *plan) giis.Membership {
@@ -144,7 +205,10 @@ func (n *Node) membership(p *plan) giis.Membership {
 func (n *Node) Address() string { return n.address.String() }
 
 // Schema returns the server's schema, which DNs in queries must come from.
-func (n *Node) Schema() *schema.Schema { return n.gris.Schema() }
+func (n *Node) Schema() *schema.Schema { return n.schema }
+
+// Suffixes returns the entries at the top of the tree.
+func (n *Node) Suffixes(ctx context.Context) ([]directory.DN, error) { return n.gris.Suffixes(ctx) }
 
 // Search implements directory.Searcher, without going through the network.
 func (n *Node) Search(ctx context.Context, q *directory.Query, out directory.Sink) error {
@@ -158,17 +222,30 @@ func (n *Node) Shutdown(ctx context.Context) error {
 		s.stop()
 	}
 	n.mu.Unlock()
-	return errors.Join(n.server.Shutdown(ctx), n.stop())
+	var err error
+	if n.server != nil {
+		err = n.server.Shutdown(ctx)
+	}
+	return errors.Join(err, n.stop())
 }
 
-func (n *Node) stop() error {
-	n.gris.Close()
+// stop undoes as much of a start as has happened.
+func (n *Node) stop() (err error) {
+	if n.gris != nil {
+		n.gris.Close()
+	}
 	if n.index != nil {
 		n.index.Close()
 	}
+	if n.bdii != nil {
+		n.bdii.Close()
+	}
 	n.running.Wait()
 	if n.db != nil {
-		return n.db.Close()
+		err = n.db.Close()
 	}
-	return nil
+	if n.pidFile != "" {
+		_ = os.Remove(n.pidFile)
+	}
+	return err
 }

@@ -17,6 +17,8 @@ import (
 	"github.com/gridinfo/gridinfo/grip"
 	"github.com/gridinfo/gridinfo/gris"
 	"github.com/gridinfo/gridinfo/grrp"
+	"github.com/gridinfo/gridinfo/internal/bdii"
+	"github.com/gridinfo/gridinfo/internal/mdsconf"
 	"github.com/gridinfo/gridinfo/providers/host"
 	"github.com/gridinfo/gridinfo/schema"
 )
@@ -47,6 +49,8 @@ type plan struct {
 	// indexesItself says that the server's own GRIS is a child of its index.
 	indexesItself bool
 	registrations []registration
+	// bdii is nil when the server stands in for no BDII.
+	bdii *bdii.Options
 	// problem is the first wrong setting found.
 	problem error
 }
@@ -61,6 +65,7 @@ type registration struct {
 func newPlan(config Config, s *schema.Schema, embedded bool) (*plan, error) {
 	p := &plan{Config: config, schema: s}
 	p.checkDurations()
+	p.planBDII()
 	p.Listen = cmp.Or(p.Listen, DefaultListen)
 	p.TTL = cmp.Or(p.TTL, gris.DefaultTTL)
 	if _, _, err := net.SplitHostPort(p.Listen); err != nil {
@@ -70,8 +75,8 @@ func newPlan(config Config, s *schema.Schema, embedded bool) (*plan, error) {
 		p.refuse("giis", errors.New("child and allow-register are for an index; give its suffix, such as "+defaultIndex))
 	}
 	p.planSources()
-	if len(p.sources) == 0 && p.GIIS == "" && !embedded {
-		p.Host, p.indexesItself = true, len(p.Register) == 0
+	if len(p.sources) == 0 && p.GIIS == "" && p.bdii == nil && !embedded {
+		p.Host, p.indexesItself = true, len(p.Register)+len(p.MDSRegister) == 0
 		p.planSources()
 	}
 	if p.indexesItself {
@@ -83,14 +88,51 @@ func newPlan(config Config, s *schema.Schema, embedded bool) (*plan, error) {
 }
 
 func (p *plan) refuse(key string, err error) {
-	if p.problem == nil && err != nil {
-		p.problem = &SettingError{key, err}
+	if err != nil {
+		p.fail(&SettingError{key, err})
+	}
+}
+
+func (p *plan) fail(err error) {
+	if p.problem == nil {
+		p.problem = err
+	}
+}
+
+func (p *plan) planBDII() {
+	if p.SiteName != "" && p.BDIIConf+p.SiteURLs == "" {
+		p.refuse("site-name", errors.New("it goes with site-urls"))
+	}
+	if p.BDIIConf+p.SiteURLs+p.TopURLs == "" {
+		return
+	}
+	p.bdii = &bdii.Options{
+		SiteURLs: p.SiteURLs, SiteName: p.SiteName, TopURLs: p.TopURLs,
+		Poll: p.GIISPoll, Deadline: p.ChildTimeout, Timeout: p.Timeout, Grace: p.Grace, DeleteDelay: p.DeleteDelay,
+	}
+	p.mustExist("site-urls", p.SiteURLs)
+	p.mustExist("top-urls", p.TopURLs)
+	if p.BDIIConf != "" {
+		conf, err := bdii.ReadConf(p.BDIIConf)
+		p.fail(err)
+		p.bdii.Conf, p.Listen = conf, cmp.Or(p.Listen, conf.Listen)
+		if p.Data == "" && conf.VarDir != "" {
+			p.Data = filepath.Join(conf.VarDir, "gridinfo")
+		}
+	}
+	p.fail(p.bdii.FindLists())
+}
+
+func (p *plan) mustExist(key, path string) {
+	if _, err := os.Stat(path); err != nil && path != "" {
+		p.fail(fmt.Errorf("%s: %w", key, err))
 	}
 }
 
 func (p *plan) checkDurations() {
 	durations := map[string]time.Duration{
-		"ttl": p.TTL, "timeout": p.Timeout, "grace": p.Grace,
+		"ttl": p.TTL, "timeout": p.Timeout, "grace": p.Grace, "delete-delay": p.DeleteDelay,
+		"slurm":     min(p.Slurm.Period, p.Slurm.Timeout),
 		"giis-poll": p.GIISPoll, "child-timeout": p.ChildTimeout, "register-period": p.RegisterPeriod,
 	}
 	for i, provider := range p.Providers {
@@ -130,7 +172,7 @@ func (p *plan) planIndex() {
 	}
 	p.index = &giis.Options{
 		Suffix: p.dn("giis", p.GIIS), Mode: mode, Deadline: p.ChildTimeout, Poll: p.GIISPoll,
-		Copying: gris.SourceOptions{Timeout: p.Timeout, Grace: p.Grace},
+		Copying: gris.SourceOptions{Timeout: p.Timeout, Grace: p.Grace, Warm: mode == giis.Mirror && !p.indexesItself},
 	}
 	for _, text := range p.Child {
 		p.index.Fixed = append(p.index.Fixed, p.urlWithDN("child", text))
@@ -173,6 +215,13 @@ func (p *plan) planRegistrations() {
 				registration{p.urlWithDN("register", text), grrp.Message{Service: service}, p.RegisterPeriod})
 		}
 	}
+	for _, path := range p.MDSRegister {
+		blocks, err := mdsconf.ReadRegistrations(p.schema, path)
+		p.fail(err)
+		for _, block := range blocks {
+			p.registrations = append(p.registrations, registration{block.Index, block.Message, cmp.Or(block.Period, p.RegisterPeriod)})
+		}
+	}
 }
 
 // dataDir is the folder given, or else gridinfo's in the user's state folder.
@@ -193,7 +242,7 @@ func (p *plan) dataDir() (string, error) {
 func loadSchema(files []string) (*schema.Schema, error) {
 	s := schema.New()
 	for _, path := range files {
-		file, err := os.Open(path) //nolint:gosec // The operator names it.
+		file, err := os.Open(path)
 		if err != nil {
 			return nil, fmt.Errorf("schema: %w", err)
 		}

@@ -44,6 +44,8 @@ func (p *plan) needsRestart(next *plan) string {
 		return "schema"
 	case p.LogFormat != next.LogFormat:
 		return "log-format"
+	case (p.bdii == nil) != (next.bdii == nil) || p.bdii != nil && *p.bdii != *next.bdii:
+		return "the BDII configuration"
 	case p.GIIS != next.GIIS:
 		return "giis"
 	case p.index == nil:

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,9 +12,11 @@ import (
 
 	"github.com/gridinfo/gridinfo/directory"
 	"github.com/gridinfo/gridinfo/gris"
+	"github.com/gridinfo/gridinfo/internal/mdsconf"
 	"github.com/gridinfo/gridinfo/providers/host"
 	"github.com/gridinfo/gridinfo/providers/ldiffile"
 	"github.com/gridinfo/gridinfo/providers/program"
+	"github.com/gridinfo/gridinfo/providers/slurm"
 )
 
 // The ranks of local sources: where two have one DN, a file beats a program and
@@ -39,8 +40,8 @@ type plannedSource struct {
 
 func (p *plan) planSources() {
 	for i, path := range p.LDIF {
-		if _, err := os.Stat(path); err != nil && p.problem == nil {
-			p.problem = fmt.Errorf("ldif: %w", err)
+		if p.mustExist("ldif", path); path == "" {
+			p.refuse("ldif", errors.New("the path is empty"))
 		}
 		options := gris.SourceOptions{Name: path, Rank: fileRank + int64(i), TTL: 5 * time.Second, Timeout: fileTimeout}
 		p.addSource("", options, func(*slog.Logger) gris.Provider { return ldiffile.New(path) })
@@ -49,22 +50,44 @@ func (p *plan) planSources() {
 	for _, command := range p.Exec {
 		programs = append(programs, ProviderConfig{Exec: command})
 	}
-	for i, config := range append(programs, p.Providers...) {
-		p.addProgram(config, program.Shell(config.Exec), programRank+int64(i))
+	for _, config := range append(programs, p.Providers...) {
+		p.addProgram(config, program.Shell(config.Exec))
+	}
+	for _, path := range p.MDSProviders {
+		blocks, err := mdsconf.ReadProviders(p.schema, path)
+		p.fail(err)
+		for _, block := range blocks {
+			config := ProviderConfig{Exec: block.Command[0], Namespace: List{block.Namespace.String()}, TTL: block.CacheTime, Timeout: block.TimeLimit}
+			p.addProgram(config, block.Command)
+		}
+	}
+	if p.Slurm.Enabled {
+		settings := p.Slurm.Options
+		settings.TTL = cmp.Or(p.Slurm.Period, p.TTL)
+		p.addBuiltin(gris.SourceOptions{Name: "slurm", TTL: settings.TTL, Timeout: p.Slurm.Timeout}, fmt.Sprint(settings), slurm.New(settings))
 	}
 	if p.Host {
-		provider := host.New(host.Options{TTL: p.TTL, Keep: cmp.Or(p.Grace, gris.DefaultGrace)})
-		options := gris.SourceOptions{Name: "host", Rank: builtinRank, Namespace: []directory.DN{p.dn("host", provider.DN())}}
-		p.addSource("", options, func(*slog.Logger) gris.Provider { return provider })
+		p.addBuiltin(gris.SourceOptions{Name: "host"}, "", host.New(host.Options{TTL: p.TTL, Keep: cmp.Or(p.Grace, gris.DefaultGrace)}))
 	}
 }
 
-func (p *plan) addProgram(config ProviderConfig, command []string, rank int64) {
+// A builtin is a provider that knows the root of its own entries.
+type builtin interface {
+	gris.Provider
+	DN() string
+}
+
+func (p *plan) addBuiltin(options gris.SourceOptions, settings string, provider builtin) {
+	options.Rank, options.Namespace = builtinRank, []directory.DN{p.dn(options.Name, provider.DN())}
+	p.addSource(settings, options, func(*slog.Logger) gris.Provider { return provider })
+}
+
+func (p *plan) addProgram(config ProviderConfig, command []string) {
 	if strings.TrimSpace(config.Exec) == "" {
 		p.refuse("exec", errors.New("a provider has no command"))
 	}
 	options := gris.SourceOptions{
-		Name: cmp.Or(config.Name, programName(config.Exec)), Rank: rank,
+		Name: cmp.Or(config.Name, programName(config.Exec)), Rank: programRank + int64(len(p.sources)-len(p.LDIF)),
 		TTL: config.TTL, Timeout: config.Timeout, Grace: config.Grace,
 		Background: config.Background, MaxEntries: config.MaxEntries,
 	}
@@ -72,12 +95,8 @@ func (p *plan) addProgram(config ProviderConfig, command []string, rank int64) {
 		options.Namespace = append(options.Namespace, p.dn("namespace", text))
 	}
 	p.addSource(fmt.Sprint(command, config.MaxBytes), options, func(log *slog.Logger) gris.Provider {
-		return program.New(program.Options{Command: command, MaxOutput: config.MaxBytes, Stderr: stderrTo(log)})
+		return program.New(program.Options{Command: command, MaxOutput: config.MaxBytes, Stderr: program.LogTo(log)})
 	})
-}
-
-func stderrTo(log *slog.Logger) func(string) {
-	return func(line string) { log.Warn("the provider wrote to standard error", "line", line) }
 }
 
 // programName leaves out arguments and variables. Anyone can read a source's
@@ -92,7 +111,7 @@ func programName(command string) string {
 
 func (p *plan) addSource(settings string, options gris.SourceOptions, provider func(*slog.Logger) gris.Provider) {
 	options.TTL, options.Timeout = cmp.Or(options.TTL, p.TTL), cmp.Or(options.Timeout, p.Timeout)
-	options.Grace = cmp.Or(options.Grace, p.Grace)
+	options.Grace, options.DeleteDelay = cmp.Or(options.Grace, p.Grace), p.DeleteDelay
 	taken := func(s plannedSource) bool { return s.options.Name == options.Name }
 	for name, n := options.Name, 2; slices.ContainsFunc(p.sources, taken); n++ {
 		options.Name = fmt.Sprintf("%s#%d", name, n)

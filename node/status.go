@@ -44,6 +44,9 @@ func (n *Node) Status() Status {
 	if n.index != nil {
 		status.Index, status.Mode, status.Children = n.plan.index.Suffix.String(), n.plan.index.Mode, n.index.Status()
 	}
+	if n.bdii != nil {
+		status.Children = append(status.Children, n.bdii.Children()...)
+	}
 	for _, r := range n.plan.registrations {
 		if s := n.senders[r]; s != nil {
 			status.Registrations = append(status.Registrations, s.Status())

@@ -57,11 +57,20 @@ func bindConfig(flags *pflag.FlagSet, c *node.Config) {
 	list(&c.Schema, "schema", "load more schema from an OpenLDAP schema `FILE`")
 
 	flags.BoolVar(&c.Host, "host", c.Host, "describe this computer under Mds-Vo-name=local,o=grid")
+	flags.BoolVar(&c.Slurm.Enabled, "slurm", c.Slurm.Enabled, "describe this Slurm cluster in GLUE 2, under o=glue")
 	list(&c.LDIF, "ldif", "serve an LDIF file, or a folder of them, at `PATH`, and follow its changes")
 	list(&c.Exec, "exec", "serve the LDIF that a shell `COMMAND` prints")
 	duration(&c.TTL, "ttl", "how long a provider's output holds", gris.DefaultTTL)
 	duration(&c.Timeout, "timeout", "the time limit for running a provider or copying a child", gris.DefaultTimeout)
 	duration(&c.Grace, "grace", "how long a failed source's last good data stays", gris.DefaultGrace)
+	duration(&c.DeleteDelay, "delete-delay", "how long an entry stays, its state Unknown, after its provider drops it", 0)
+
+	text(&c.BDIIConf, "bdii-conf", "stand in for the BDII that this bdii.conf `FILE` describes, and listen where it would")
+	text(&c.SiteURLs, "site-urls", "be a site BDII for the children in this `FILE`")
+	text(&c.SiteName, "site-name", "the site's `NAME` (default SITE_NAME in glite-info-site-defaults.conf)")
+	text(&c.TopURLs, "top-urls", "be a top BDII for the children in this `FILE`")
+	list(&c.MDSProviders, "mds-providers", "run the providers in a grid-info-resource-ldif.conf `FILE`")
+	list(&c.MDSRegister, "mds-register", "register as a grid-info-resource-register.conf `FILE` says")
 
 	text(&c.GIIS, "giis", "be an index with this `SUFFIX`")
 	text(&c.GIISMode, "giis-mode", fmt.Sprintf("how the index answers: a `MODE` of %v (default %s)", giis.Modes(), giis.Mirror))

@@ -9,9 +9,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
 	"syscall"
 
@@ -24,33 +24,38 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the program at once.
 	context.AfterFunc(ctx, stop)
-	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+	root := rootCommand()
+	if filepath.Base(os.Args[0]) == updaterName {
+		root = updaterCommand()
+	}
+	os.Exit(run(ctx, root))
 }
 
 // A usageError is a command line that cannot be right.
 type usageError struct{ error }
 
-func run(ctx context.Context, args []string, stdout, stderr io.Writer) (exitCode int) {
+// errNegative is an answer of "no" that the command has already printed.
+var errNegative = errors.New("negative answer")
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{Use: "gridinfo", Short: "A grid information service that speaks LDAP", Version: version()}
+	root.AddCommand(serveCommand(), searchCommand(), statusCommand(), checkCommand(), versionCommand())
+	return root
+}
+
+func run(ctx context.Context, root *cobra.Command) (exitCode int) {
 	// Whatever fails before a command starts is cobra refusing the command line.
 	started := false
-	root := &cobra.Command{
-		Use:              "gridinfo",
-		Short:            "A grid information service that speaks LDAP",
-		Version:          version(),
-		SilenceUsage:     true,
-		SilenceErrors:    true,
-		PersistentPreRun: func(*cobra.Command, []string) { started = true },
-	}
-	root.AddCommand(serveCommand(), searchCommand(), statusCommand(), versionCommand())
-	root.SetArgs(args)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
-
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.SilenceUsage, root.SilenceErrors = true, true
 	command, err := root.ExecuteContextC(ctx)
-	if err == nil {
+	switch {
+	case err == nil:
 		return 0
+	case errors.Is(err, errNegative):
+		return 1
 	}
-	root.PrintErrln("gridinfo:", err)
+	root.PrintErrln(root.Name()+":", err)
 	_, misused := errors.AsType[usageError](err)
 	if _, misconfigured := errors.AsType[*node.SettingError](err); started && !misused && !misconfigured {
 		return 1

@@ -39,7 +39,7 @@ func adjustAfterEachCollection() {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	rate := 100 * minHeadroom / max(live[0].Value.Uint64(), minHeadroom/3)
-	debug.SetGCPercent(max(int(rate), minHeadroomRate)) //nolint:gosec // The rate is 300 at most.
+	debug.SetGCPercent(max(int(rate), minHeadroomRate))
 	// The cleanup of an object that nothing refers to runs after the next collection.
 	runtime.AddCleanup(new(*byte), func(struct{}) { adjustAfterEachCollection() }, struct{}{})
 }

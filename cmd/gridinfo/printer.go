@@ -101,7 +101,7 @@ func (jsonFormat) entry(dst []byte, e directory.Entry, index int) []byte {
 	if index == 0 {
 		separator = "[\n"
 	}
-	encoded, _ := json.Marshal(record) //nolint:errchkjson // Strings always encode.
+	encoded, _ := json.Marshal(record)
 	return append(append(dst, separator...), encoded...)
 }
 

@@ -55,9 +55,17 @@ func serve(ctx context.Context, readConfig func() (node.Config, error), logTo io
 	if err != nil {
 		return err
 	}
+	ready := takeReadyPipe()
+	if err := leaveRootForBDII(config.BDIIConf); err != nil {
+		return err
+	}
 	server, err := node.Start(config, node.Options{Logger: logger, Version: version(), AfterRun: tuneMemory()})
 	if err != nil {
 		return err
+	}
+	if ready != nil {
+		_, _ = ready.WriteString("\n")
+		_ = ready.Close()
 	}
 	for {
 		select {

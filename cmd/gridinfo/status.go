@@ -93,7 +93,7 @@ func (r *statusReport) writeFindings() {
 			fmt.Fprintf(&r.text, "  %s\n", finding)
 		}
 		if more := s.FindingCount - findingsShown; more > 0 {
-			fmt.Fprintf(&r.text, "  and %d more; see -o json\n", more)
+			fmt.Fprintf(&r.text, "  and %d more; 'gridinfo check -H URL' lists them\n", more)
 		}
 	}
 }
