@@ -39,10 +39,19 @@ type Options struct {
 type GRIS struct {
 	options Options
 	store   *store.Store
-	closed  atomic.Bool
+	// life ends at Close, and running counts the goroutines that Close waits for,
+	// those of removed sources too.
+	life    context.Context
+	end     context.CancelFunc
+	running sync.WaitGroup
+	// published asks for the collisions to be looked at.
+	published   chan struct{}
+	startReview sync.Once
 
 	mu      sync.Mutex
 	sources []*Source
+	// restorable names the output that was saved before the start, and is unused.
+	restorable map[string]bool
 	// scaffold publishes the parents of declared namespaces, so that a client can
 	// walk down to a provider that has not run yet.
 	scaffold func([]directory.Entry)
@@ -57,7 +66,9 @@ func New(options Options) *GRIS {
 		options.Logger = slog.Default()
 	}
 	options.MaxFindings = cmp.Or(options.MaxFindings, 1000)
-	g := &GRIS{options: options, store: store.New(options.Schema)}
+	g := &GRIS{options: options, store: store.New(options.Schema), published: make(chan struct{}, 1)}
+	g.life, g.end = context.WithCancel(context.Background())
+	g.findSaved()
 	g.unsettled.Store(new([]*Source))
 	g.scaffold = g.Publisher("namespace", math.MaxInt64)
 	return g
@@ -83,9 +94,12 @@ func (g *GRIS) Suffixes(ctx context.Context) ([]directory.DN, error) {
 // Settle runs every provider that has never run, and waits for them all.
 func (g *GRIS) Settle(ctx context.Context) error {
 	// One source's run may add others.
-	for waited := true; waited; {
-		waited = false
-		sources := slices.DeleteFunc(g.list(), func(s *Source) bool { return s.Status().Runs > 0 })
+	for {
+		heard := func(s *Source) bool { return s.Status().Runs > 0 || s.state.Load().stopped }
+		sources := slices.DeleteFunc(g.list(), heard)
+		if len(sources) == 0 {
+			return nil
+		}
 		for _, source := range sources {
 			source.wakeIfDue(time.Now())
 		}
@@ -93,14 +107,12 @@ func (g *GRIS) Settle(ctx context.Context) error {
 			if pending := source.state.Load().pending; pending != nil {
 				select {
 				case <-pending.done:
-					waited = true
 				case <-ctx.Done():
 					return fmt.Errorf("%s has not answered: %w", source.options.Name, ctx.Err())
 				}
 			}
 		}
 	}
-	return nil
 }
 
 // Publisher returns a function that replaces a set of entries at once, for data
@@ -115,13 +127,30 @@ func (g *GRIS) Publisher(name string, rank int64) func([]directory.Entry) {
 
 // Close stops every source and waits for its provider to return.
 func (g *GRIS) Close() {
-	g.closed.Store(true)
-	sources := g.list()
-	for _, source := range sources {
-		source.cancel()
+	g.mu.Lock()
+	g.end()
+	g.mu.Unlock()
+	g.running.Wait()
+}
+
+func (g *GRIS) closed() bool { return g.life.Err() != nil }
+
+// spawn starts a goroutine that ends with the GRIS, if not before.
+func (g *GRIS) spawn(work func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.closed() {
+		go work()
+	} else {
+		g.running.Go(work)
 	}
-	for _, source := range sources {
-		source.stopped.Wait()
+}
+
+// signal leaves a request on a channel, unless one is there already.
+func signal(requests chan<- struct{}) {
+	select {
+	case requests <- struct{}{}:
+	default:
 	}
 }
 
@@ -153,58 +182,4 @@ func withMember(sources []*Source, source *Source, wanted bool) []*Source {
 		return slices.Concat(sources[:i], sources[i+1:])
 	}
 	return sources
-}
-
-// Search implements directory.Searcher. It first refreshes the expired sources
-// whose namespace meets the query.
-func (g *GRIS) Search(ctx context.Context, q *directory.Query, out directory.Sink) error {
-	unsettled := *g.unsettled.Load()
-	if len(unsettled) == 0 {
-		return g.store.Search(ctx, q, out)
-	}
-	inScope := func(s *Source) bool { return s.state.Load().meets(q) }
-	lacking, err := refresh(ctx, q, unsettled, inScope, out)
-	if err != nil {
-		return err
-	}
-	if err := g.store.Search(ctx, q, out); directory.ResultOf(err).Code != directory.NoSuchObject {
-		return err
-	}
-	if lacking {
-		// The base may well exist, at a source that the answer names as missing.
-		return nil
-	}
-	// A provider with no declared namespace may have started on a new one.
-	elsewhere := func(s *Source) bool { return len(s.options.Namespace) == 0 && !s.options.Background && !inScope(s) }
-	if _, err := refresh(ctx, q, unsettled, elsewhere, out); err != nil {
-		return err
-	}
-	return g.store.Search(ctx, q, out)
-}
-
-// refresh runs the chosen sources that are due, all at once, waits for them,
-// and tells out of their gaps. It reports whether one is known to lack entries
-// in the query's scope.
-func refresh(
-	ctx context.Context, q *directory.Query, sources []*Source, chosen func(*Source) bool, out directory.Sink,
-) (lacking bool, err error) {
-	var room [8]*Source
-	relevant, now := room[:0], time.Now()
-	for _, source := range sources {
-		if chosen(source) {
-			source.wakeIfDue(now)
-			relevant = append(relevant, source)
-		}
-	}
-	for _, source := range relevant {
-		gaps, err := source.await(ctx, q, now)
-		for i := 0; err == nil && i < len(gaps); i++ {
-			lacking = lacking || !gaps[i].Stale && source.state.Load().namespace != nil
-			err = out.Missing(gaps[i])
-		}
-		if err != nil {
-			return false, err
-		}
-	}
-	return lacking, nil
 }

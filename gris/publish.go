@@ -14,6 +14,11 @@ import (
 func (s *Source) succeed(edition *directory.Edition, started time.Time) {
 	before := s.state.Load()
 	s.graceAlarm.Stop()
+	if gaps := edition.Gaps(); len(gaps) > 0 {
+		// Searches must learn of a gap before its entries go.
+		s.update(func(st *state) { st.gaps = gaps })
+		s.gris.review(s, true)
+	}
 	s.withdraw(edition.Has)
 	s.entries = edition.Entries()
 	s.content.SetFreshness(time.Now(), time.Time{})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -13,12 +14,11 @@ import (
 
 // loop is the source's goroutine.
 func (s *Source) loop(ctx context.Context) {
-	defer s.update(func(st *state) { st.release() })
-	defer s.stopKeeping()
+	defer s.stop()
 	var watched atomic.Bool
 	if watcher, watches := s.options.Provider.(Watcher); watches {
 		watched.Store(true)
-		s.stopped.Go(func() {
+		s.gris.spawn(func() {
 			if err := watcher.Watch(ctx, s.Refresh); ctx.Err() == nil {
 				s.log.Warn("cannot watch for changes; polling instead", "every", s.options.TTL, "error", err)
 				watched.Store(false)
@@ -56,7 +56,23 @@ func (st *state) release() {
 func (s *Source) run(ctx context.Context, memory directory.Memory) directory.Memory {
 	edition := s.newEdition(memory)
 	started := time.Now()
-	err := s.provide(ctx, edition)
+	limited, cancel := context.WithTimeout(ctx, s.options.Timeout)
+	defer cancel()
+	// The run fails on time even if the provider is stuck, say on a dead NFS
+	// server, but the next one does not start until it has returned.
+	var providing sync.WaitGroup
+	defer providing.Wait()
+	outcome := make(chan error, 1)
+	providing.Go(func() { outcome <- s.provide(limited, edition) })
+	var err error
+	select {
+	case err = <-outcome:
+	case <-limited.Done():
+	}
+	if limited.Err() != nil {
+		// Whatever the provider says, its output may have been cut short.
+		err = timeoutError{s.options.Timeout}
+	}
 	if ctx.Err() != nil {
 		return nil
 	}
@@ -75,7 +91,7 @@ func (s *Source) run(ctx context.Context, memory directory.Memory) directory.Mem
 	s.publishing.Unlock()
 	s.saveIfDue()
 	if s.gris.options.AfterRun != nil {
-		s.gris.options.AfterRun(s.state.Load().status)
+		s.gris.options.AfterRun(s.Status())
 	}
 	return memory
 }
@@ -87,13 +103,27 @@ func (s *Source) newEdition(memory directory.Memory) *directory.Edition {
 	return edition
 }
 
-// stopKeeping ends what the source does between runs.
-func (s *Source) stopKeeping() {
+// stop lets go of searches, and ends what the source does between runs.
+func (s *Source) stop() {
 	s.graceAlarm.Stop()
-	if s.gris.closed.Load() {
-		s.withdrawn.alarm.Stop()
-		s.save()
+	s.update(func(st *state) {
+		if st.stopped = true; s.gris.closed() {
+			st.gaps = []directory.Gap{{Source: s.options.Name, Reason: "the server is stopping", Stale: st.status.Entries > 0}}
+		}
+		st.release()
+	})
+	if !s.gris.closed() {
+		// The entries of a removed source stay on, and with them their alarm.
+		select {
+		case <-time.After(s.options.DeleteDelay):
+			return
+		case <-s.gris.life.Done():
+		}
 	}
+	s.publishing.Lock()
+	s.withdrawn.alarm.Stop()
+	s.publishing.Unlock()
+	s.save()
 }
 
 type timeoutError struct{ limit time.Duration }
@@ -101,16 +131,11 @@ type timeoutError struct{ limit time.Duration }
 func (e timeoutError) Error() string { return fmt.Sprintf("no answer within %s", e.limit) }
 
 func (s *Source) provide(ctx context.Context, edition *directory.Edition) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, s.options.Timeout)
-	defer cancel()
 	defer func() {
 		if problem := recover(); problem != nil {
 			s.log.Error("the provider hit a bug", "panic", problem, "stack", string(debug.Stack()))
 			err = errors.New("the provider crashed")
 		}
 	}()
-	if err = s.options.Provider.Provide(ctx, edition); err != nil && ctx.Err() != nil {
-		return timeoutError{s.options.Timeout}
-	}
-	return err
+	return s.options.Provider.Provide(ctx, edition)
 }

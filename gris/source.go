@@ -2,7 +2,6 @@ package gris
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -20,7 +19,6 @@ type Source struct {
 	log     *slog.Logger
 	wake    chan struct{}
 	cancel  context.CancelFunc
-	stopped sync.WaitGroup
 
 	// state is read by searches without a lock, and replaced under changing.
 	state    atomic.Pointer[state]
@@ -34,7 +32,7 @@ type Source struct {
 	graceAlarm lease.Alarm
 	withdrawn  withdrawn
 	saving     saving
-	logged     map[directory.Finding]bool
+	logged     findingSet
 }
 
 // state is an immutable picture of a source.
@@ -43,11 +41,13 @@ type state struct {
 	due time.Time
 	// pending is the run that searches should wait for, if there is one.
 	pending *pending
-	// namespace is nil while unknown, and then meets every search.
+	// namespace is empty while unknown, and then meets every search.
 	namespace []directory.DN
 	// gaps is what to tell searches that meet the namespace.
 	gaps []directory.Gap
 
+	// stopped says that there will be no more runs.
+	stopped  bool
 	failures int
 	// noWait says that searches should not wait for the next run: the last one
 	// hung, or there is saved output to serve.
@@ -70,13 +70,13 @@ func (st *state) meets(q *directory.Query) bool {
 			return true
 		}
 	}
-	return st.namespace == nil
+	return len(st.namespace) == 0
 }
 
 // Add starts a source. A background one runs at once, and any other when a
 // search first needs it.
 func (g *GRIS) Add(options SourceOptions) *Source {
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(g.life)
 	s := &Source{
 		gris:    g,
 		options: options.withDefaults(),
@@ -92,20 +92,14 @@ func (g *GRIS) Add(options SourceOptions) *Source {
 	s.state.Store(first)
 	s.withdrawn.content = g.store.NewSource(options.Name, withdrawnRank)
 	s.restore()
-	if g.review(s, true); g.closed.Load() {
-		cancel()
-	}
-	s.stopped.Go(func() { s.loop(ctx) })
+	g.review(s, true)
+	g.startReview.Do(func() { g.spawn(g.logCollisions) })
+	g.spawn(func() { s.loop(ctx) })
 	return s
 }
 
 // Refresh asks for a run, without waiting for it.
-func (s *Source) Refresh() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-}
+func (s *Source) Refresh() { signal(s.wake) }
 
 // Remove stops the provider and withdraws its entries, at once unless there is
 // a DeleteDelay.
@@ -113,14 +107,14 @@ func (s *Source) Remove() {
 	s.cancel()
 	s.publishing.Lock()
 	defer s.publishing.Unlock()
-	if s.removed || s.gris.closed.Load() {
+	if s.removed || s.gris.closed() {
 		return
 	}
 	s.withdraw(func(directory.DN) bool { return false })
 	s.removed, s.entries = true, nil
 	s.graceAlarm.Stop()
-	s.gris.review(s, false)
 	s.content.Replace(nil)
+	s.gris.review(s, false)
 	s.discardSaved()
 }
 
@@ -135,42 +129,4 @@ func (s *Source) update(change func(*state)) {
 	next := *s.state.Load()
 	change(&next)
 	s.state.Store(&next)
-}
-
-// wakeIfDue starts a run for a search. However many ask, there is one run.
-func (s *Source) wakeIfDue(now time.Time) {
-	due := func(st *state) bool { return !s.options.Background && st.pending == nil && !now.Before(st.due) }
-	if !due(s.state.Load()) {
-		return
-	}
-	s.update(func(st *state) {
-		if due(st) {
-			st.pending = &pending{now, make(chan struct{})}
-			s.Refresh()
-		}
-	})
-}
-
-// await waits for the pending run as long as a search that began at start
-// should, and returns what its answer will lack.
-func (s *Source) await(ctx context.Context, q *directory.Query, start time.Time) ([]directory.Gap, error) {
-	st := s.state.Load()
-	if st.pending == nil || st.noWait {
-		return st.gaps, nil
-	}
-	wait := min(time.Until(st.pending.since.Add(s.options.Wait)), q.Wait(s.options.Wait)-time.Since(start))
-	if wait > 0 {
-		select {
-		case <-st.pending.done:
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
-	latest := s.state.Load()
-	if latest.pending != st.pending || latest.failures > 0 {
-		return latest.gaps, nil
-	}
-	reason := fmt.Sprintf("no answer after %s", time.Since(st.pending.since).Round(100*time.Millisecond))
-	return []directory.Gap{{Source: s.options.Name, Reason: reason, Stale: st.status.Entries > 0}}, nil
 }

@@ -3,7 +3,6 @@ package gris
 import (
 	"context"
 	"log/slog"
-	"maps"
 	"slices"
 	"time"
 
@@ -89,22 +88,4 @@ func (s *Source) logSuccess(before *state) {
 	}
 	s.log.Log(context.Background(), level, "the source answered", "entries", now.Entries,
 		"added", now.Added, "modified", now.Modified, "removed", now.Removed, "took", now.Took.Round(time.Microsecond))
-}
-
-// logFindings logs each finding when it appears, and not again for moving to
-// another line.
-func (s *Source) logFindings() {
-	now := s.statusWith(s.gris.store.Collisions())
-	logged := make(map[directory.Finding]bool, len(now.Findings))
-	for _, finding := range now.Findings {
-		key := finding
-		if key.Line = 0; !s.logged[key] {
-			s.log.Warn("fault in the data", "finding", finding.String())
-		}
-		logged[key] = true
-	}
-	if unlisted := now.FindingCount - len(now.Findings); unlisted > 0 && !maps.Equal(logged, s.logged) {
-		s.log.Warn("more faults in the data than are listed", "unlisted", unlisted)
-	}
-	s.logged = logged
 }

@@ -37,9 +37,33 @@ type saving struct {
 
 func (s *Source) warm() bool { return s.options.Warm && s.gris.options.Storage != nil }
 
+// findSaved notes which sources have output from before the start. Any other,
+// such as a child that leaves and comes back, starts with nothing.
+func (g *GRIS) findSaved() {
+	g.restorable = map[string]bool{}
+	if g.options.Storage == nil {
+		return
+	}
+	if err := g.options.Storage.Each(savedBucket, func(name string, _ []byte) error {
+		g.restorable[name] = true
+		return nil
+	}); err != nil {
+		g.options.Logger.Warn("cannot read the saved output", "error", err)
+	}
+}
+
+// claimSaved is true once for each name that findSaved noted.
+func (g *GRIS) claimSaved(name string) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	saved := g.restorable[name]
+	delete(g.restorable, name)
+	return saved
+}
+
 // restore serves what the source gave before a restart, as if it had just failed.
 func (s *Source) restore() {
-	if !s.warm() {
+	if !s.warm() || !s.gris.claimSaved(s.options.Name) {
 		return
 	}
 	edition := s.newEdition(nil)
@@ -85,6 +109,9 @@ func (s *Source) save() bool {
 	s.publishing.Unlock()
 	if err := stored(); err != nil {
 		s.log.Error("cannot save the output for a restart", "error", err)
+		s.publishing.Lock()
+		s.saving.unsaved = true
+		s.publishing.Unlock()
 	}
 	return true
 }
@@ -107,9 +134,14 @@ func encodeSaved(entries []directory.Entry, refreshed time.Time) []byte {
 // discardSaved does not wait: the removal goes with the next commit, and
 // DiscardOrphans makes up for one that is lost.
 func (s *Source) discardSaved() {
-	if s.warm() {
+	// A source that has taken this one's place may have saved already.
+	if s.warm() && !hasName(s.gris.list(), s.options.Name) {
 		s.gris.options.Storage.Put(savedBucket, s.options.Name, nil)
 	}
+}
+
+func hasName(sources []*Source, name string) bool {
+	return slices.ContainsFunc(sources, func(s *Source) bool { return s.options.Name == name })
 }
 
 // DiscardOrphans deletes the saved output of sources that are not there. Call
@@ -121,7 +153,7 @@ func (g *GRIS) DiscardOrphans() error {
 	}
 	wait := func() error { return nil }
 	err := storage.Each(savedBucket, func(name string, _ []byte) error {
-		if !slices.ContainsFunc(sources, func(s *Source) bool { return s.options.Name == name }) {
+		if !hasName(sources, name) {
 			wait = storage.Put(savedBucket, name, nil)
 		}
 		return nil

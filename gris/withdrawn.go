@@ -56,7 +56,7 @@ func (s *Source) publishWithdrawn() {
 	for _, batch := range w.batches {
 		entries = append(entries, batch.entries...)
 	}
-	if w.alarm.Stop(); len(entries) > 0 {
+	if w.alarm.Stop(); len(entries) > 0 && !s.gris.closed() {
 		w.content.SetFreshness(time.Time{}, w.batches[0].since)
 		w.alarm.Set(w.batches[0].stay, func() {
 			s.publishing.Lock()
