@@ -83,10 +83,13 @@ func (m *member) search(ctx context.Context, q *directory.Query, out directory.S
 		return errSilent
 	}
 	err := m.client.Search(ctx, q, out)
-	if _, answered := errors.AsType[*directory.Error](err); answered {
+	switch directory.ResultOf(err).Code {
+	case directory.Success, directory.NoSuchObject, directory.SizeLimitExceeded, directory.Referral:
 		m.failure.Store(nil)
-	} else if !errors.Is(err, context.Canceled) {
-		m.failure.Store(&err)
+	default:
+		if !errors.Is(err, context.Canceled) {
+			m.failure.Store(&err)
+		}
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		select {

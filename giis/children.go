@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -32,8 +31,8 @@ type Children struct {
 type roster struct {
 	// members is in order of rank.
 	members []*member
-	// held has the keys of the mounts that one child has to itself.
-	held map[string]bool
+	// held has, by their keys, the mounts that one child has to itself.
+	held map[string]directory.DN
 }
 
 type member struct {
@@ -41,6 +40,9 @@ type member struct {
 	client *grip.Client
 	// copy is set in the modes that copy.
 	copy *gris.Source
+	// branches has the keys of the entries directly beneath Mount in or under
+	// which a merged child's copy has something.
+	branches atomic.Pointer[map[string]bool]
 
 	// stop ends the probe, which tells searches through silent not to wait.
 	stop    context.CancelFunc
@@ -63,33 +65,48 @@ func (c *Children) Set(children []Child) {
 	c.changing.Lock()
 	defer c.changing.Unlock()
 	old := c.current.Load()
-	leaving := map[Child]*member{}
+	leaving := make(map[Child]*member, len(old.members))
 	for _, m := range old.members {
 		leaving[m.Child] = m
 	}
-	next := &roster{held: map[string]bool{}}
+	next := &roster{held: make(map[string]directory.DN, len(old.held))}
 	var joining []*member
+	listed := make(map[Child]bool, len(children))
 	for _, child := range children {
+		if listed[child] {
+			continue
+		}
+		listed[child] = true
 		m := leaving[child]
 		if delete(leaving, child); m == nil {
 			m = &member{Child: child, client: grip.NewClient(c.gris.Schema(), child.Address)}
 			joining = append(joining, m)
 		}
 		if next.members = append(next.members, m); !child.Merged {
-			next.held[child.Mount.Key()] = true
+			next.held[child.Mount.Key()] = child.Mount
 		}
 	}
 	slices.SortStableFunc(next.members, func(a, b *member) int { return cmp.Compare(a.Rank, b.Rank) })
-	for _, m := range leaving {
-		m.leave()
-	}
+	// A child whose settings have changed both joins and leaves. In this order, a
+	// search in between waits for the new copy, and so never finds neither.
 	for _, m := range joining {
 		c.join(m)
 	}
 	c.current.Store(next)
-	if !maps.Equal(old.held, next.held) {
-		c.republish(func(m *member) bool { return m.Merged })
+	for _, m := range leaving {
+		m.leave()
 	}
+	changed := append(old.heldAndNotIn(next), next.heldAndNotIn(old)...)
+	c.republish(func(m *member) bool { return m.Merged && slices.ContainsFunc(changed, m.mayHaveEntriesIn) })
+}
+
+func (r *roster) heldAndNotIn(other *roster) (mounts []directory.DN) {
+	for key, mount := range r.held {
+		if _, both := other.held[key]; !both {
+			mounts = append(mounts, mount)
+		}
+	}
+	return mounts
 }
 
 func (c *Children) join(m *member) {
@@ -131,7 +148,7 @@ func (r *roster) trespasses(m *member, dn directory.DN) bool {
 		return false
 	}
 	for ; len(dn.Key()) > len(m.Mount.Key()); dn = dn.Parent() {
-		if r.held[dn.Key()] {
+		if _, held := r.held[dn.Key()]; held {
 			return true
 		}
 	}
@@ -158,7 +175,7 @@ func (c *Children) Status() []ChildStatus {
 		status := ChildStatus{URL: m.URL.String(), Mount: m.Mount.String(), Registration: "fixed"}
 		if m.copy != nil {
 			status.Error = m.copy.Status().Error
-		} else if err := m.failure.Load(); err != nil && *err != nil {
+		} else if err := m.failure.Load(); err != nil {
 			status.Error = (*err).Error()
 		}
 		statuses = append(statuses, status)

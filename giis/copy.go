@@ -72,6 +72,27 @@ func (c *Child) move(d *directory.Draft, out *directory.Edition) bool {
 	return false
 }
 
+// noteBranches spares the copy a sifting whenever an unrelated child joins.
+func (m *member) noteBranches(entries []directory.Entry) {
+	branches := map[string]bool{}
+	for _, entry := range entries {
+		branches[m.branchOf(entry.DN())] = true
+	}
+	m.branches.Store(&branches)
+}
+
+func (m *member) mayHaveEntriesIn(subtree directory.DN) bool {
+	branches := m.branches.Load()
+	return branches != nil && (*branches)[m.branchOf(subtree)]
+}
+
+func (c *Child) branchOf(dn directory.DN) string {
+	for len(dn.Parent().Key()) > len(c.Mount.Key()) {
+		dn = dn.Parent()
+	}
+	return dn.Key()
+}
+
 // sift leaves out what lies in another child's subtree, and the index's own
 // entries when they have come back round a loop.
 func (c *Children) sift(m *member, entries []directory.Entry, report func(directory.Finding)) []directory.Entry {
@@ -84,6 +105,10 @@ func (c *Children) sift(m *member, entries []directory.Entry, report func(direct
 				report(directory.Finding{DN: entry.DN().String(), Cause: "this is the index itself, through a loop; subtree dropped"})
 			}
 		}
+	}
+	// Noted before the roster is read, so that Set sees them or this sees its roster.
+	if m.Merged {
+		m.noteBranches(entries)
 	}
 	roster := c.current.Load()
 	if len(echoes) == 0 && !m.Merged {

@@ -63,6 +63,8 @@ type Index struct {
 	fixed      []grrp.Registration
 	registered []grrp.Registration
 	replicas   [][]grip.URL
+	// listed saves building every child's entry again when one joins.
+	listed map[listing]directory.Entry
 }
 
 // New starts an index whose own entries and copies live in g.
@@ -111,6 +113,8 @@ func (x *Index) Search(ctx context.Context, q *directory.Query, out directory.Si
 		return x.children.chain(ctx, q, out)
 	case mode == Referral:
 		return x.children.refer(ctx, q, out)
+	case mode.copies() && len(q.Via) > 0:
+		out = gapRouter{out, x.children.id, q.Via}
 	}
 	return x.gris.Search(ctx, q, out)
 }
@@ -144,6 +148,9 @@ func (x *Index) Status() []ChildStatus {
 		status, isLive := live[r.Service.String()]
 		if !isLive {
 			status = ChildStatus{URL: r.Service.String(), Mount: x.childFor(&r).Mount.String()}
+		}
+		if !isLive && r.Status == grrp.Valid {
+			status.Error = directory.ResultOf(x.admit(&r)).Message
 		}
 		if !r.Received.IsZero() {
 			status.Registration, status.Renewed, status.ValidTo = string(r.Status), r.Received, r.Lease.ValidTo

@@ -16,26 +16,43 @@ func (x *Index) ownEntries(valid []grrp.Registration) []directory.Entry {
 		return []directory.Entry{x.root}
 	}
 	entries, taken := []directory.Entry{x.root}, map[string]bool{}
-	var builder directory.Builder
+	listed := make(map[listing]directory.Entry, len(valid))
 	for i := range valid {
-		r := &valid[i]
-		name := r.Suffix.RDN()
-		d := x.describe(r)
-		if taken[name.Key()] {
-			// Every plain GRIS has the same name, and so do replicas.
-			d.DN = fmt.Sprintf("Mds-Service-hn=%s+Mds-Service-port=%d+Mds-Service-Ldap-suffix=%s,%s",
-				schema.EscapeDNValue(r.Service.Host), r.Service.Port, schema.EscapeDNValue(r.Service.DN), x.options.Suffix)
-		} else {
-			for kind, value := range name.Pairs() {
-				d.Add(kind, value)
-			}
+		name := valid[i].Suffix.RDN().Key()
+		key := listing{valid[i].Message, taken[name]}
+		entry, known := x.listed[key]
+		if !known {
+			entry = x.entryFor(&valid[i], key.nameTaken)
 		}
-		taken[name.Key()] = true
-		if entry, err := builder.Build(x.gris.Schema(), &d); err == nil {
+		if _, twice := listed[key]; !twice && !entry.IsZero() {
 			entries = append(entries, entry)
 		}
+		taken[name], listed[key] = true, entry
 	}
+	x.listed = listed
 	return entries
+}
+
+// A listing is all that a child's entry depends on.
+type listing struct {
+	message   grrp.Message
+	nameTaken bool
+}
+
+// entryFor returns the zero Entry for a child that cannot be described.
+func (x *Index) entryFor(r *grrp.Registration, nameTaken bool) directory.Entry {
+	d := x.describe(r)
+	if nameTaken {
+		// Every plain GRIS has the same name, and so do replicas.
+		d.DN = fmt.Sprintf("Mds-Service-hn=%s+Mds-Service-port=%d+Mds-Service-Ldap-suffix=%s,%s",
+			schema.EscapeDNValue(r.Service.Host), r.Service.Port, schema.EscapeDNValue(r.Service.DN), x.options.Suffix)
+	} else {
+		for kind, value := range r.Suffix.RDN().Pairs() {
+			d.Add(kind, value)
+		}
+	}
+	entry, _ := new(directory.Builder).Build(x.gris.Schema(), &d)
+	return entry
 }
 
 func (x *Index) describe(r *grrp.Registration) directory.Draft {

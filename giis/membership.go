@@ -45,7 +45,7 @@ func (x *Index) setFixed(m Membership) error {
 		url.Host, url.DN = strings.ToLower(url.Host), suffix.String()
 		r := grrp.Registration{
 			Message: grrp.Message{Service: url}, Suffix: suffix, DialHost: url.Host,
-			Status: grrp.Valid, Seniority: int64(i - ChildRank/2),
+			Status: grrp.Valid, Seniority: int64(i) - ChildRank/2,
 		}
 		if err := x.nameIsFree(&r, fixed, m.Replicas); err != nil {
 			return fmt.Errorf("the child %s: %w", url, err)
@@ -118,7 +118,18 @@ func (x *Index) registrations() []grrp.Registration {
 
 // apply brings the children and the index's own entries up to date.
 func (x *Index) apply() {
-	valid := slices.DeleteFunc(withFixed(x.fixed, x.registered), func(r grrp.Registration) bool { return r.Status != grrp.Valid })
+	holders := map[string][]grrp.Registration{}
+	valid := slices.DeleteFunc(withFixed(x.fixed, x.registered), func(r grrp.Registration) bool {
+		// New fixed children or replicas can take a name from one that was admitted.
+		name := r.Suffix.RDN().Key()
+		if r.Status != grrp.Valid || x.nameIsFree(&r, holders[name], x.replicas) != nil {
+			return true
+		}
+		if name != localRDN {
+			holders[name] = append(holders[name], r)
+		}
+		return false
+	})
 	children := make([]Child, len(valid))
 	for i := range valid {
 		children[i] = x.childFor(&valid[i])
