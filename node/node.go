@@ -53,6 +53,7 @@ type Node struct {
 
 	// mu guards what a reload changes.
 	mu      sync.Mutex
+	stopped bool
 	plan    *plan
 	sources map[string]*gris.Source
 	senders map[registration]*sender
@@ -216,8 +217,14 @@ func (n *Node) Search(ctx context.Context, q *directory.Query, out directory.Sin
 }
 
 // Shutdown stops the server. Requests that have begun may finish until ctx ends.
+// A second call does nothing.
 func (n *Node) Shutdown(ctx context.Context) error {
 	n.mu.Lock()
+	if n.stopped {
+		n.mu.Unlock()
+		return nil
+	}
+	n.stopped = true
 	for _, s := range n.senders {
 		s.stop()
 	}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gridinfo/gridinfo/directory"
@@ -182,8 +183,17 @@ func (p *plan) planIndex() {
 		p.refuse("allow-register", err)
 		p.index.Policy.Networks = append(p.index.Policy.Networks, network)
 	}
+	for _, text := range p.AllowDial {
+		// No host name has a slash, so this can only be meant as a network.
+		if _, err := grrp.ParseNetwork(text); strings.Contains(text, "/") {
+			p.refuse("allow-dial", err)
+		}
+	}
 	p.index.Policy.Dial = p.AllowDial
 	for _, group := range p.Replicas {
+		if len(group) < 2 {
+			p.refuse("replicas", errors.New("each item is a group of two or more servers, such as [ldap://a:2135, ldap://b:2135]"))
+		}
 		var servers []grip.URL
 		for _, text := range group {
 			url, err := grip.ParseURL(text)

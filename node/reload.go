@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -14,6 +15,9 @@ import (
 func (n *Node) Reload(config Config) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	if n.stopped {
+		return errors.New("the server has been shut down")
+	}
 	next, err := newPlan(config, n.Schema(), len(n.options.Sources) > 0)
 	if err != nil {
 		return err
