@@ -42,10 +42,10 @@ func readChanges(record *directory.Draft, out *directory.Edition) []change {
 	var changes []change
 	explicit := record.Value("changetype") != ""
 	for _, field := range record.Fields {
-		switch word := strings.ToLower(field.Name); {
-		case word == "changetype" || word == ldif.Separator:
+		switch word := strings.ToLower(field.Name); word {
+		case "changetype", ldif.Separator:
 			continue
-		case word == addValues || word == deleteValues || word == replaceValues:
+		case addValues, deleteValues, replaceValues:
 			changes = append(changes, change{operation: word, attribute: spelling(field.Value), file: record.File, line: field.Line})
 			continue
 		}

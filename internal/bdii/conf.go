@@ -54,7 +54,7 @@ func ReadConf(path string) (Conf, error) {
 	if c.ReadTimeout == 0 {
 		c.ReadTimeout = math.MaxInt64 / 2 // To BDII, zero is no limit.
 	}
-	host := cmp.Or(v.get("SLAPD_HOST"), "0.0.0.0")
+	host := cmp.Or(strings.Trim(v.get("SLAPD_HOST"), "[]"), "0.0.0.0")
 	if host == "0.0.0.0" && strings.EqualFold(v.get("BDII_IPV6_SUPPORT"), "yes") {
 		host = "::"
 	}
@@ -65,10 +65,13 @@ func ReadConf(path string) (Conf, error) {
 // variables is a file of NAME=value lines. BDII reads such a file twice, as
 // plain text and as shell, so it is read here in a way that suits both.
 type variables struct {
-	path     string
-	values   map[string]string
-	lines    map[string]int
-	problems []error
+	path   string
+	values map[string]string
+	lines  map[string]int
+	// unknowable says why a value cannot be worked out. That is a problem only if
+	// the value is asked for.
+	unknowable map[string]string
+	problems   []error
 }
 
 var (
@@ -83,8 +86,11 @@ func readVariables(path string) (*variables, error) {
 		return nil, err
 	}
 	defer file.Close()
-	v := &variables{path: path, values: map[string]string{}, lines: map[string]int{}}
-	return v, eachLine(file, v.readLine)
+	v := &variables{path: path, values: map[string]string{}, lines: map[string]int{}, unknowable: map[string]string{}}
+	if err := eachLine(file, v.readLine); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return v, nil
 }
 
 // eachLine gives visit every line that is not blank, trimmed.
@@ -110,19 +116,28 @@ func (v *variables) readLine(number int, line string) {
 		}
 		return
 	}
-	name := strings.ToUpper(parts[1])
-	v.lines[name] = number
-	v.values[name] = parts[3] + os.Expand(parts[2]+parts[4], func(used string) string {
+	name, shellText, why := strings.ToUpper(parts[1]), parts[2]+parts[4], ""
+	if strings.Contains(shellText, "$(") || strings.Contains(shellText, "`") {
+		why = "runs a command; write out its value"
+	}
+	v.values[name] = parts[3] + os.Expand(shellText, func(used string) string {
 		used, fallback, hasFallback := strings.Cut(used, ":-")
 		value := cmp.Or(v.values[strings.ToUpper(used)], os.Getenv(used), fallback)
-		if value == "" && !hasFallback && meantAsSetting.MatchString(name) {
-			v.refuse(name, "uses $"+used+", which is not set")
+		if value == "" && !hasFallback || v.unknowable[strings.ToUpper(used)] != "" {
+			why = "uses $" + used + ", whose value is not known"
 		}
 		return value
 	})
+	v.lines[name], v.unknowable[name] = number, why
 }
 
-func (v *variables) get(name string) string { return v.values[name] }
+func (v *variables) get(name string) string {
+	if why := v.unknowable[name]; why != "" {
+		delete(v.unknowable, name)
+		v.refuse(name, why)
+	}
+	return v.values[name]
+}
 
 func (v *variables) refuse(name, why string) {
 	place := v.path

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/gridinfo/gridinfo/directory"
 	"github.com/gridinfo/gridinfo/directory/ldif"
@@ -34,12 +36,16 @@ func (o *Options) FindLists() error {
 	if o.Conf.Path != "" && o.TopURLs == "" && exists(filepath.Join(o.Conf.ProviderDir, topPuller)) {
 		o.TopURLs = "/var/cache/glite/top-urls.conf"
 	}
+	if !utf8.ValidString(o.SiteName) {
+		return errors.New("the site's name is not UTF-8")
+	}
 	if o.SiteURLs == "" || o.SiteName != "" {
 		return nil
 	}
 	defaults, err := readVariables(filepath.Join(filepath.Dir(o.SiteURLs), "glite-info-site-defaults.conf"))
 	if err == nil {
-		o.SiteName, err = defaults.get("SITE_NAME"), errors.Join(defaults.problems...)
+		o.SiteName = defaults.get("SITE_NAME")
+		err = errors.Join(defaults.problems...)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -112,11 +118,11 @@ func (b *BDII) ensure(path string, rank int64, run func(context.Context, string,
 }
 
 // command runs a program as BDII does: through the shell, so that a script needs
-// no #! line, and whatever its exit status.
+// no #! line.
 func (b *BDII) command(path string) program.Options {
 	return program.Options{
-		Command: append(program.Shell(`exec "$0"`), path), IgnoreExitStatus: true,
-		Stderr: program.LogTo(b.gris.Logger().With("source", path)),
+		Command: append(program.Shell(`exec "$0"`), path),
+		Stderr:  program.LogTo(b.gris.Logger().With("source", path)),
 	}
 }
 
@@ -124,6 +130,15 @@ func (b *BDII) provide(ctx context.Context, path string, out *directory.Edition)
 	err := program.New(b.command(path)).Provide(ctx, out)
 	if errors.Is(err, ldif.ErrEmpty) && out.Serving == 0 {
 		// Many of BDII's providers have nothing to say on most hosts.
+		return nil
+	}
+	return forgiveExitStatus(err, len(out.Entries()))
+}
+
+// forgiveExitStatus accepts what a program printed whatever its exit status, as
+// BDII does. One that failed and printed no record is broken, and must not look well.
+func forgiveExitStatus(err error, records int) error {
+	if exit, failed := errors.AsType[*exec.ExitError](err); failed && exit.Exited() && records > 0 {
 		return nil
 	}
 	return err

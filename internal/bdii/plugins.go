@@ -2,6 +2,7 @@ package bdii
 
 import (
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"reflect"
@@ -38,10 +39,10 @@ func (b *BDII) runPlugin(ctx context.Context, path string, out *directory.Editio
 		changes, err = readPlugin(stdout, path, out)
 		return err
 	})
-	if err != nil {
+	if err = forgiveExitStatus(err, len(changes)+len(out.Entries())); err != nil {
 		changes = nil
 	}
-	if ctx.Err() != context.Canceled && b.plugins.set(path, changes) { //nolint:errorlint // Err is never wrapped.
+	if !errors.Is(ctx.Err(), context.Canceled) && b.plugins.set(path, changes) {
 		b.republish()
 	}
 	return err
@@ -107,8 +108,11 @@ func (p *plugins) apply(entries []directory.Entry, report func(directory.Finding
 	var builder directory.Builder
 	for i, entry := range entries {
 		var changes []change
-		for _, path := range paths {
-			changes = append(changes, p.outputs[path][changeKey(entry.DN())]...)
+		if len(paths) > 0 {
+			key := changeKey(entry.DN())
+			for _, path := range paths {
+				changes = append(changes, p.outputs[path][key]...)
+			}
 		}
 		if len(changes) > 0 {
 			applied[i] = modify(p.schema, entry, changes, report)
