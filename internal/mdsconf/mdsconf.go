@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,16 +66,17 @@ func ReadRegistrations(s *schema.Schema, path string) ([]Registration, error) {
 		b.only("regtype", "mdsreg2", "mdsreg")
 		b.only("type", "ldap")
 		b.only("bindmethod", "ANONYM-ONLY", "AUTHC-FIRST")
+		target := b.dn("dn", b.DN)
 		r := Registration{
-			Index: grip.URL{Host: b.required("reghn"), Port: b.port("regport"), DN: b.dn("dn", b.DN).Parent().String()},
+			Index: grip.URL{Host: b.host("reghn"), Port: b.port("regport"), DN: target.Parent().String()},
 			Message: grrp.Message{
-				Service: grip.URL{Host: b.required("hn"), Port: b.port("port"), DN: b.dn("rootdn", b.required("rootdn")).String()},
+				Service: grip.URL{Host: b.host("hn"), Port: b.port("port"), DN: b.dn("rootdn", b.required("rootdn")).String()},
 				Valid:   b.seconds("ttl"), Timeout: cmp.Or(b.seconds("timeout"), b.seconds("timelimit")),
 				CacheTTL: b.seconds("cachettl"), SizeLimit: b.number("sizelimit"),
 			},
 			Period: b.seconds("regperiod"),
 		}
-		if r.Index.DN == "" {
+		if r.Index.DN == "" || !strings.HasSuffix(strings.ToLower(target.RDN().String()), "=register") {
 			b.refuse("dn", "must be Mds-Vo-Op-name=register followed by the index's suffix")
 		}
 		registrations = append(registrations, r)
@@ -123,9 +125,11 @@ func (b *block) refuse(key, why string) {
 
 func (b *block) checkKeys(known []string) {
 	seen := map[string]bool{}
-	for _, field := range b.Fields {
+	for _, field := range slices.Concat([]directory.Field{{Name: "dn", Value: b.DN}}, b.Fields) {
 		switch key := strings.ToLower(field.Name); {
-		case !slices.Contains(known, key):
+		case trailingComment.MatchString(field.Value):
+			b.refuse(key, "is followed by a comment, which needs a line of its own")
+		case key != "dn" && !slices.Contains(known, key):
 			b.refuse(key, "is not one of "+strings.Join(known, ", "))
 		case seen[key] && key != "objectclass":
 			b.refuse(key, `is given twice; does a block lack its "dn:" line?`)
@@ -140,6 +144,19 @@ func (b *block) required(key string) string {
 		b.refuse(key, "is missing from this block")
 	}
 	return b.Value(key)
+}
+
+var (
+	hostName = regexp.MustCompile(`^[\w.:%-]*$`)
+	// trailingComment is what LDIF would take as part of the value.
+	trailingComment = regexp.MustCompile(`\s#`)
+)
+
+func (b *block) host(key string) string {
+	if !hostName.MatchString(b.Value(key)) {
+		b.refuse(key, "must be a host's name or address, and nothing else")
+	}
+	return b.required(key)
 }
 
 // only refuses a value that is given and is not one of those supported.
