@@ -35,9 +35,9 @@ func checkCommand() *cobra.Command {
 		Use:   "check [FILE...]",
 		Short: "Report the faults in LDIF files, in a configuration's sources or on a server",
 		Long: `Report what a server would find wrong with the data, and also foreign keys that
-lead nowhere and IDs that are under two sites. Files are checked together, and
-"-" is standard input. A configuration's providers are run, and its children
-copied, once. It exits with 1 if there is anything to report.`,
+lead nowhere, absent parents and IDs that are under two sites. Files are checked
+together, and "-" is standard input. A configuration's providers are run, and its
+children copied, once. It exits with 1 if there is anything to report.`,
 		Example: `  gridinfo check site.ldif services.ldif
   ./provider.sh | gridinfo check -
   gridinfo check --bdii-conf /etc/bdii/bdii.conf

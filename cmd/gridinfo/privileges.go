@@ -13,8 +13,8 @@ import (
 )
 
 // leaveRootForBDII makes a process started as root become the owner of a BDII's
-// provider folder, as BDII's start scripts would. Whoever can put a program in
-// that folder would otherwise have it run as root.
+// programs, as BDII's start scripts would. Whoever can put a program in those
+// folders would otherwise have it run as root.
 func leaveRootForBDII(confPath string) error {
 	if confPath == "" || os.Geteuid() != 0 {
 		return nil
@@ -23,33 +23,45 @@ func leaveRootForBDII(confPath string) error {
 	if err != nil {
 		return err
 	}
-	var folder syscall.Stat_t
-	if err := syscall.Stat(conf.ProviderDir, &folder); err != nil || folder.Uid == 0 {
-		return err
-	}
-	uid, gid := int(folder.Uid), int(folder.Gid)
-	// Under /run, only root can make the folder.
-	if dir := filepath.Dir(conf.PIDFile); os.Mkdir(dir, 0o755) == nil {
-		err = os.Lchown(dir, uid, gid)
-	}
-	if err := errors.Join(err, syscall.Setgroups(groupsOf(uid)), syscall.Setgid(gid), syscall.Setuid(uid)); err != nil {
-		return fmt.Errorf("cannot become user %d, who owns %s: %w", uid, conf.ProviderDir, err)
+	for _, path := range []string{conf.ProviderDir, conf.PluginDir} {
+		var folder syscall.Stat_t
+		if err := syscall.Stat(path, &folder); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		if folder.Uid == 0 {
+			continue
+		}
+		if err := become(int(folder.Uid), int(folder.Gid), filepath.Dir(conf.PIDFile)); err != nil {
+			return fmt.Errorf("cannot become user %d, who owns %s: %w", folder.Uid, path, err)
+		}
+		break
 	}
 	return nil
 }
 
-// groupsOf gives none for a user that the system does not list.
-func groupsOf(uid int) []int {
-	account, err := user.LookupId(strconv.Itoa(uid))
-	if err != nil {
-		return nil
+// become first makes the user's runDir, since under /run only root can.
+func become(uid, fallbackGID int, runDir string) (err error) {
+	groups := groupsOf(uid, fallbackGID)
+	if os.Mkdir(runDir, 0o755) == nil {
+		err = os.Lchown(runDir, uid, groups[0])
 	}
-	names, _ := account.GroupIds()
+	return errors.Join(err, syscall.Setgroups(groups), syscall.Setgid(groups[0]), syscall.Setuid(uid))
+}
+
+// groupsOf returns a user's groups, the primary one first. The fallback is only
+// for a user that the system does not list, as a folder's group is often root.
+func groupsOf(uid, fallback int) []int {
 	var groups []int
-	for _, name := range names {
-		if gid, err := strconv.Atoi(name); err == nil {
-			groups = append(groups, gid)
+	if account, err := user.LookupId(strconv.Itoa(uid)); err == nil {
+		others, _ := account.GroupIds()
+		for _, id := range append([]string{account.Gid}, others...) {
+			if gid, err := strconv.Atoi(id); err == nil {
+				groups = append(groups, gid)
+			}
 		}
+	}
+	if len(groups) == 0 {
+		return []int{fallback}
 	}
 	return groups
 }
