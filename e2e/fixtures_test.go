@@ -42,8 +42,8 @@ func registerWith(index *harness.Server, indexSuffix string) []string {
 	return []string{"--register", index.URLOf(indexSuffix), "--register-period", "500ms"}
 }
 
-// registerByHand sends with ldapadd the GRRP message that MDS-2's and ARC's scripts send.
-func registerByHand(t *testing.T, index *harness.Server, indexSuffix string, c child) {
+// registerByHand sends a site index, with ldapadd, the GRRP message that MDS-2's and ARC's scripts send.
+func registerByHand(t *testing.T, index *harness.Server, c child) {
 	t.Helper()
 	const layout = "20060102150405Z"
 	now := time.Now().UTC()
@@ -61,7 +61,7 @@ Mds-Bind-Method-servers: ANONYM-ONLY
 Mds-validfrom: %s
 Mds-validto: %[5]s
 Mds-keepto: %[5]s
-`, indexSuffix, c.server.Port(), c.suffix, now.Format(layout), now.Add(10*time.Minute).Format(layout))
+`, siteSuffix, c.server.Port(), c.suffix, now.Format(layout), now.Add(10*time.Minute).Format(layout))
 	if out := index.Tool(t, "ldapadd", "-f", harness.WriteFile(t, "register.ldif", message)); out.Code != 0 {
 		t.Fatalf("ldapadd of a registration: %v", out)
 	}

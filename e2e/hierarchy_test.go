@@ -59,7 +59,7 @@ func startHierarchy(t *testing.T, mode string) *hierarchy {
 	site := harness.Serve(t, append(registerWith(h.top, topSuffix),
 		"--giis", siteSuffix, "--giis-mode", mode, "--child", slapd.URLOf(fixedSuffix))...)
 	h.site = child{site, siteSuffix}
-	registerByHand(t, site, siteSuffix, registered)
+	registerByHand(t, site, registered)
 
 	arcSuffixes := []string{localSuffix, resourceSuffix, servicesSuffix}
 	flags := registerWith(site, siteSuffix)

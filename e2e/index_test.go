@@ -32,7 +32,7 @@ func TestRegistrationStatusListsEachRegistrantOnce(t *testing.T) {
 	first, second := child{slapd, fixedSuffix}, child{slapd, foreignSuffix}
 	index := harness.Serve(t, "--giis", siteSuffix)
 	for _, registrant := range []child{first, second, first} {
-		registerByHand(t, index, siteSuffix, registrant)
+		registerByHand(t, index, registrant)
 	}
 	harness.Check(t, listsValid(registrationStatus(t, index), siteSuffix, first, second))
 }
@@ -41,7 +41,7 @@ func TestRegistrationSurvivesRestartOfIndex(t *testing.T) {
 	t.Parallel()
 	registrant := child{startForeignSlapd(t), fixedSuffix}
 	index := harness.Serve(t, "--giis", siteSuffix)
-	registerByHand(t, index, siteSuffix, registrant)
+	registerByHand(t, index, registrant)
 	harness.Check(t, index.Stop())
 
 	for _, after := range []string{"SIGTERM", "SIGKILL"} {

@@ -20,9 +20,7 @@ type Server struct {
 // Serve starts `gridinfo serve` with the flags, on a port and a data folder of its own.
 func Serve(t *testing.T, flags ...string) *Server {
 	t.Helper()
-	path, err := binary()
-	Check(t, err)
-	command, err := server.Gridinfo(path, shortTempDir(t), flags...)
+	command, err := server.Gridinfo(Binary(t), shortTempDir(t), flags...)
 	Check(t, err)
 	return start(t, command)
 }

@@ -25,17 +25,29 @@ func (o Output) String() string {
 // Gridinfo runs a gridinfo command to its end.
 func Gridinfo(t *testing.T, args ...string) Output {
 	t.Helper()
+	return Run(t, Binary(t), args...)
+}
+
+// Binary returns the path of the built product.
+func Binary(t *testing.T) string {
+	t.Helper()
 	path, err := binary()
 	Check(t, err)
-	return run(t, path, args...)
+	return path
+}
+
+// Program returns the path of an outside program that the test needs.
+func Program(t *testing.T, name string) string {
+	t.Helper()
+	path, err := server.FindProgram(name)
+	Check(t, err)
+	return path
 }
 
 // Tool runs one of OpenLDAP's tools against the server, anonymously.
 func (s *Server) Tool(t *testing.T, name string, args ...string) Output {
 	t.Helper()
-	path, err := server.FindProgram(name)
-	Check(t, err)
-	return run(t, path, append([]string{"-x", "-H", s.URL()}, args...)...)
+	return Run(t, Program(t, name), append([]string{"-x", "-H", s.URL()}, args...)...)
 }
 
 // Reply is ldapsearch's output, parsed.
@@ -77,7 +89,8 @@ func (r Reply) Err() error {
 	return nil
 }
 
-func run(t *testing.T, path string, args ...string) Output {
+// Run runs a program to its end.
+func Run(t *testing.T, path string, args ...string) Output {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
