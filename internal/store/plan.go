@@ -15,6 +15,9 @@ const (
 	maxNewIndexes = 8
 	// trigramsUsed is how many of a pattern's rarest trigrams narrow it down.
 	trigramsUsed = 4
+	// maxPasses is how many times over one AND or OR may go through the slots.
+	// Sets are read under the lock; beyond this, entries are tested outside it.
+	maxPasses = 16
 )
 
 // A step says which slots can satisfy a condition.
@@ -71,7 +74,7 @@ func (p *planner) planAll(terms []match.Condition) step {
 	if len(members) == 0 {
 		return step{exact: exact}
 	}
-	return step{set: intersect(members), exact: exact}
+	return step{set: intersect(members)[:min(len(members), maxPasses)], exact: exact && len(members) <= maxPasses}
 }
 
 // absorbed joins the two ends of a range, each of which may be unselective.
@@ -95,7 +98,11 @@ func (p *planner) planAny(terms []match.Condition) step {
 	if len(members) < len(terms) {
 		return step{}
 	}
-	return step{set: unite(members), exact: exact}
+	united := unite(members)
+	if len(members) > maxPasses && united.size()/maxPasses > len(p.store.versions) {
+		return step{}
+	}
+	return step{set: united, exact: exact}
 }
 
 func (p *planner) planTerm(c *match.Condition) step {
@@ -146,7 +153,8 @@ func (p *planner) lookUp(x *keyedIndex, use purpose, c *match.Condition) (found 
 		for _, value := range c.More {
 			keys = append(keys, maphash.String(p.store.indexes.seed, value))
 		}
-		return x.lookup(keys...), true
+		slices.Sort(keys)
+		return x.lookup(slices.Compact(keys)...), true
 	case forSubstrings:
 		for _, part := range c.Parts {
 			keys = appendTrigrams(keys, part.Text)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 
@@ -168,7 +169,7 @@ func unite(members []set) set {
 	}
 	u := &union{members: members}
 	for _, member := range members {
-		u.n += member.size()
+		u.n += min(member.size(), math.MaxInt-u.n)
 	}
 	return u
 }
