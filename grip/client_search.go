@@ -1,8 +1,10 @@
 package grip
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -17,34 +19,53 @@ func (c *Client) Search(ctx context.Context, q *directory.Query, out directory.S
 	var (
 		draft   directory.Draft
 		builder directory.Builder
-		batch   []directory.Entry
-		refused error
 	)
-	flush := func() error {
-		if len(batch) > 0 && refused == nil {
-			refused = out.Entries(batch)
-		}
-		batch = batch[:0]
-		return refused
-	}
-	err := c.search(ctx, q, out, func(encoded string) error {
+	batches := &batcher{out: out}
+	err := c.search(ctx, q, batches, func(encoded string) error {
 		if err := decodeDraft(encoded, &draft); err != nil {
 			return err
 		}
 		entry, err := builder.Build(c.schema, &draft)
 		if err != nil {
-			return out.Missing(directory.Gap{Source: fmt.Sprintf("the entry %.300q", draft.DN), Reason: err.Error()})
+			return batches.Missing(directory.Gap{Source: fmt.Sprintf("the entry %.300q", draft.DN), Reason: err.Error()})
 		}
-		if batch = append(batch, entry); len(batch) < clientBatch {
-			return nil
-		}
-		return flush()
+		return batches.Entries([]directory.Entry{entry})
 	})
 	// Entries that came before a failure are still part of the answer.
-	if flush() != nil {
-		return refused
+	return cmp.Or(batches.flush(), err)
+}
+
+// A batcher is a Sink that gathers entries for another, and leaves that one
+// alone after its first error.
+type batcher struct {
+	out     directory.Sink
+	batch   []directory.Entry
+	refused error
+}
+
+func (b *batcher) Entries(entries []directory.Entry) error {
+	if b.batch = append(b.batch, entries...); len(b.batch) < clientBatch {
+		return nil
 	}
-	return err
+	return b.flush()
+}
+
+func (b *batcher) Referral(urls []string) error {
+	b.refused = b.out.Referral(urls)
+	return b.refused
+}
+
+func (b *batcher) Missing(gap directory.Gap) error {
+	b.refused = b.out.Missing(gap)
+	return b.refused
+}
+
+func (b *batcher) flush() error {
+	if len(b.batch) > 0 && b.refused == nil {
+		b.refused = b.out.Entries(b.batch)
+	}
+	b.batch = b.batch[:0]
+	return b.refused
 }
 
 // Pull copies an answer into an edition, without decoding the entries that the
@@ -112,7 +133,7 @@ func appendSearch(dst []byte, q *directory.Query) []byte {
 	dst = ber.AppendString(dst, ber.OctetString, q.Base.String())
 	dst = ber.AppendInt(dst, ber.Enumerated, int64(q.Scope))
 	dst = ber.AppendInt(dst, ber.Enumerated, 0) // neverDerefAliases
-	dst = ber.AppendInt(dst, ber.Integer, int64(q.SizeLimit))
+	dst = ber.AppendInt(dst, ber.Integer, int64(min(q.SizeLimit, math.MaxInt32)))
 	dst = ber.AppendInt(dst, ber.Integer, 0)      // The context is the time limit.
 	dst = ber.AppendBool(dst, ber.Boolean, false) // typesOnly
 	filter := &q.Filter

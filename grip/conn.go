@@ -34,7 +34,9 @@ type conn struct {
 	// long holds the operations that have stopped being the reader.
 	long map[*operation]struct{}
 	// unread says that there is no reader, because too many operations are long.
-	unread   bool
+	unread bool
+	// dropped says that nobody waits for answers, even to requests not yet begun.
+	dropped  bool
 	finished sync.WaitGroup
 	pages    pages
 }
@@ -72,6 +74,9 @@ func (c *conn) relieve(op *operation) {
 	}
 	c.long[op] = struct{}{}
 	c.finished.Add(1)
+	if c.dropped {
+		op.cancel(errAbandoned)
+	}
 	if c.unread = len(c.long) >= maxLongOperations; !c.unread {
 		go c.read()
 	}
@@ -88,17 +93,25 @@ func (c *conn) retire(op *operation) (mustRead bool) {
 	return mustRead
 }
 
-func (c *conn) abandon(chosen func(*operation) bool) {
+func (c *conn) abandon(id int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for op := range c.long {
-		if chosen(op) {
+		if op.request.id == id {
 			op.cancel(errAbandoned)
 		}
 	}
 }
 
-func (c *conn) abandonAll() { c.abandon(func(*operation) bool { return true }) }
+// abandonAll also covers the requests that still wait in the read buffer.
+func (c *conn) abandonAll() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.dropped = true
+	for op := range c.long {
+		op.cancel(errAbandoned)
+	}
+}
 
 // fail cuts the connection, which makes its reader end it.
 func (c *conn) fail(err error) {
@@ -151,6 +164,7 @@ func (c *conn) write(messages []byte, long bool) error {
 	if err != nil {
 		// Part of a message may have gone, so nothing can follow it.
 		_ = c.socket.Close()
+		c.abandonAll()
 	}
 	return err
 }

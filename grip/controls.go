@@ -2,6 +2,7 @@ package grip
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -113,7 +114,7 @@ func decodeGaps(c control) ([]directory.Gap, error) {
 
 func chainControl(q *directory.Query) control {
 	return newControl(oidChain, func(dst []byte) []byte {
-		milliseconds := (q.Patience + time.Millisecond - 1).Milliseconds()
+		milliseconds := (min(q.Patience, math.MaxInt32*time.Millisecond) + time.Millisecond - 1).Milliseconds()
 		return appendList(ber.AppendInt(dst, ber.Integer, milliseconds), ber.Sequence, q.Via)
 	})
 }

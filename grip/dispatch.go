@@ -38,8 +38,7 @@ func (op *operation) perform() (err error) {
 func (op *operation) dispatch() error {
 	request := &op.request
 	if request.tag == abandonRequest {
-		id := request.body.Int(abandonRequest)
-		op.conn.abandon(func(other *operation) bool { return other.request.id == id })
+		op.conn.abandon(request.body.Int(abandonRequest))
 		return request.body.Err()
 	}
 	responseTag, handle := handlerFor(request.tag)

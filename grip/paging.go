@@ -46,16 +46,17 @@ func (op *operation) searchPage(s *search, request string) error {
 	}
 
 	found := paged.answer.Found
-	page := directory.Answer{Found: found[paged.sent:min(paged.sent+size, len(found))], Gaps: paged.answer.Gaps}
+	page := directory.Answer{Found: found[paged.sent:][:min(size, len(found)-paged.sent)], Gaps: paged.answer.Gaps}
 	if cookie == "" {
 		page.Referrals = paged.answer.Referrals
 	}
 	s.reply.sent, s.reply.controls = paged.sent, paged.controls
 	err, next := page.Replay(&s.reply), ""
 	switch paged.sent += len(page.Found); {
-	case err != nil || size == 0:
+	case err != nil:
 	case paged.sent == len(found):
 		err = paged.outcome
+	case size == 0:
 	case paged.sent == s.query.SizeLimit:
 		err = &directory.Error{Code: directory.SizeLimitExceeded}
 	default:

@@ -123,6 +123,9 @@ func (op *operation) gather(s *search) (*directory.Answer, error) {
 		}
 	}
 	err := server.search(op, &q, answer)
-	keys.sort(answer.Found)
+	if keys.sort(answer.Found); len(answer.Found) == 0 {
+		// With nothing to sort there is no sort result (RFC 2891, section 2).
+		s.reply.controls = nil
+	}
 	return answer, err
 }

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gridinfo/gridinfo/directory"
@@ -159,15 +160,17 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	}
 	s.mu.Unlock()
 
-	inTime := context.AfterFunc(ctx, func() {
+	var cutShort atomic.Bool
+	defer context.AfterFunc(ctx, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		for c := range s.conns {
+			cutShort.Store(true)
 			c.abandonAll()
 			_ = c.socket.Close()
 		}
-	})
-	if s.open.Wait(); !inTime() {
+	})()
+	if s.open.Wait(); cutShort.Load() {
 		return fmt.Errorf("requests were cut short: %w", ctx.Err())
 	}
 	return nil

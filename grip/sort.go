@@ -38,8 +38,9 @@ func (s *search) decodeSort(sch *schema.Schema) (sortKeys, error) {
 		rule, _ := d.Optional(tagSortRule)
 		key := sortKey{reverse: d.Peek() == tagSortReverse && d.Bool(tagSortReverse)}
 		d.Leave(after)
-		if problem = key.resolve(sch, name, rule); len(keys) == maxSortKeys {
-			problem = directory.Errorf(directory.UnwillingToPerform, "a sort may have %d keys at most", maxSortKeys)
+		problem = key.resolve(sch, name, rule)
+		if len(keys) == maxSortKeys || slices.ContainsFunc(keys, func(k sortKey) bool { return k.attribute == key.attribute }) {
+			problem = directory.Errorf(directory.UnwillingToPerform, "a sort may have %d keys at most, each on another attribute", maxSortKeys)
 		}
 		keys = append(keys, key)
 	}

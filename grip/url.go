@@ -40,5 +40,9 @@ func (u URL) Address() string { return net.JoinHostPort(u.Host, strconv.Itoa(u.P
 
 // String returns the URL with its DN escaped.
 func (u URL) String() string {
-	return (&url.URL{Scheme: "ldap", Host: u.Address(), Path: u.DN}).String()
+	whole := url.URL{Scheme: "ldap", Host: u.Address()}
+	if u.DN != "" {
+		whole.Path = "/" + u.DN
+	}
+	return whole.String()
 }
