@@ -2,8 +2,11 @@ package grrp
 
 import (
 	"encoding/json"
-	"fmt"
+	"errors"
 	"slices"
+	"time"
+
+	"github.com/gridinfo/gridinfo/internal/lease"
 )
 
 // Storage keeps values by bucket and key.
@@ -42,26 +45,51 @@ func (t *Table) restore() error {
 	if t.options.Storage == nil {
 		return nil
 	}
-	var stored []Registration
-	keys := map[int64]string{}
-	err := t.options.Storage.Each(bucket, func(key string, value []byte) error {
-		var r Registration
-		if err := json.Unmarshal(value, &r); err != nil {
-			return fmt.Errorf("the stored registration %q is damaged: %w", key, err)
-		}
-		stored, keys[r.Seniority] = append(stored, r), key
+	type record struct {
+		Registration
+		storedAs string
+		damage   error
+	}
+	var records []record
+	if err := t.options.Storage.Each(bucket, func(key string, value []byte) error {
+		r := record{storedAs: key}
+		r.damage = json.Unmarshal(value, &r.Registration)
+		records = append(records, r)
 		return nil
-	})
-	if err != nil {
+	}); err != nil {
 		return err
 	}
-	slices.SortFunc(stored, bySeniority)
-	for _, r := range stored {
-		if _, err := t.accept(&r); err != nil {
-			t.options.Logger.Warn("dropping a stored registration", "service", r.Service.String(), "error", err)
-			t.save(keys[r.Seniority], nil)()
+	slices.SortFunc(records, func(a, b record) int { return bySeniority(a.Registration, b.Registration) })
+	// Waiting only at the end lets all the removals share one commit.
+	var waits []func()
+	for _, r := range records {
+		err := r.damage
+		if err == nil {
+			err = t.resume(&r.Registration)
 		}
+		if err != nil {
+			t.options.Logger.Warn("dropping a stored registration", "service", r.storedAs, "error", err)
+		}
+		// A new schema can change a key; the next message is stored under that.
+		if err != nil || r.key() != r.storedAs {
+			waits = append(waits, t.save(r.storedAs, nil))
+		}
+	}
+	for _, wait := range waits {
+		wait()
 	}
 	t.options.Changed(t.list())
 	return nil
+}
+
+// resume grants what is left of a stored lease anew. Stored times are the wall
+// clock's, which may have been set back and may be again, while alarms follow
+// the monotonic one.
+func (t *Table) resume(r *Registration) error {
+	if time.Since(r.Lease.KeepTo) >= purgedListing {
+		return errors.New("it ended while the index was down")
+	}
+	r.Lease = lease.Grant(min(time.Until(r.Lease.ValidTo), r.Valid), min(time.Until(r.Lease.KeepTo), r.Keep))
+	_, err := t.accept(r)
+	return err
 }

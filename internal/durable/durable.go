@@ -6,28 +6,10 @@
 package durable
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"runtime/debug"
-	"strconv"
 	"sync"
-	"time"
 
 	"go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
-)
-
-// FileName is the file's name inside the data folder.
-const FileName = "gridinfo.db"
-
-// formatVersion rises whenever an older program would misread the file.
-const formatVersion = 1
-
-const (
-	metaBucket = "meta"
-	formatKey  = "format"
 )
 
 // A DB is an open file of named buckets, each of keys and values.
@@ -53,57 +35,6 @@ type change struct {
 	value []byte
 }
 
-// Open opens the file in dir, and creates both if they are absent.
-func Open(dir string) (*DB, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("cannot create the data folder: %w", err)
-	}
-	path := filepath.Join(dir, FileName)
-	db := new(DB)
-	err := guard(func() (err error) {
-		if db.bolt, err = bbolt.Open(path, 0o600, &bbolt.Options{Timeout: 2 * time.Second}); err != nil {
-			return err
-		}
-		return db.bolt.Update(checkFormat)
-	})
-	if err != nil && db.bolt != nil {
-		_ = db.bolt.Close()
-	}
-	switch {
-	case errors.Is(err, bolterrors.ErrTimeout):
-		return nil, fmt.Errorf("%s is in use by another server; give this one its own --data folder", path)
-	case err != nil:
-		return nil, fmt.Errorf("%s: %w; fix that, or move the file away to start afresh", path, err)
-	}
-	return db, nil
-}
-
-// guard turns the panics and memory faults with which bbolt meets a damaged
-// file into an error.
-func guard(use func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if problem := recover(); problem != nil {
-			err = fmt.Errorf("the file is damaged (%v)", problem)
-		}
-	}()
-	return use()
-}
-
-func checkFormat(tx *bbolt.Tx) error {
-	meta := tx.Bucket([]byte(metaBucket))
-	if meta == nil {
-		if first, _ := tx.Cursor().First(); first != nil {
-			return errors.New("the file belongs to another program")
-		}
-		return change{metaBucket, formatKey, []byte(strconv.Itoa(formatVersion))}.apply(tx)
-	}
-	if found := string(meta.Get([]byte(formatKey))); found != strconv.Itoa(formatVersion) {
-		return fmt.Errorf("the file has format %q, from a newer gridinfo; this one reads format %d", found, formatVersion)
-	}
-	return nil
-}
-
 // Close closes the file.
 func (db *DB) Close() error { return db.bolt.Close() }
 
@@ -124,6 +55,12 @@ func (db *DB) Each(bucket string, visit func(key string, value []byte) error) er
 // that waits until it is on disk. Changes land in the order of the Put calls,
 // so a caller can queue under its own lock and wait outside it.
 func (db *DB) Put(bucket, key string, value []byte) (wait func() error) {
+	if bucket == "" || key == "" || max(len(bucket), len(key)) > bbolt.MaxKeySize {
+		// Refused here, or it would fail the others that share its commit.
+		return func() error {
+			return fmt.Errorf("cannot store %.80q in %.80q: each name must have 1 to %d bytes", key, bucket, bbolt.MaxKeySize)
+		}
+	}
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	if db.waiting == nil {

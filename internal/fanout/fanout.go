@@ -69,7 +69,7 @@ func (t Target) ask(ctx context.Context) *directory.Answer {
 	}
 	answer := new(boundedAnswer)
 	err := t.Search(ctx, answer)
-	if errors.Is(err, context.DeadlineExceeded) {
+	if t.Deadline > 0 && errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("no full answer within %s", t.Deadline)
 	}
 	if err != nil {
@@ -85,10 +85,34 @@ type boundedAnswer struct {
 
 func (a *boundedAnswer) Entries(batch []directory.Entry) error {
 	for _, entry := range batch {
-		a.bytes += int64(entry.Size())
-	}
-	if a.bytes > maxAnswerBytes {
-		return fmt.Errorf("it sent more than the limit of %d GB", maxAnswerBytes>>30)
+		if err := a.spend(entry.Size()); err != nil {
+			return err
+		}
 	}
 	return a.Answer.Entries(batch)
+}
+
+func (a *boundedAnswer) Referral(urls []string) error {
+	for _, url := range urls {
+		if err := a.spend(len(url)); err != nil {
+			return err
+		}
+	}
+	return a.Answer.Referral(urls)
+}
+
+func (a *boundedAnswer) Missing(gap directory.Gap) error {
+	if err := a.spend(len(gap.Source) + len(gap.Reason)); err != nil {
+		return err
+	}
+	return a.Answer.Missing(gap)
+}
+
+func (a *boundedAnswer) spend(size int) error {
+	// Even an empty item takes room in its list.
+	const overhead = 32
+	if a.bytes += int64(size) + overhead; a.bytes > maxAnswerBytes {
+		return fmt.Errorf("it sent more than the limit of %d GB", maxAnswerBytes>>30)
+	}
+	return nil
 }

@@ -51,17 +51,22 @@ type Alarm struct {
 // when l turns stale and when it ends. A call for the earlier lease may still
 // be on its way, so ring must look at the present state.
 func (a *Alarm) Set(l Lease, ring func()) {
-	a.replace(time.AfterFunc(time.Until(l.ValidTo), ring), time.AfterFunc(time.Until(l.KeepTo), ring))
+	a.ringAt(ring, l.ValidTo, l.KeepTo)
 }
 
 // Stop unsets the alarm.
-func (a *Alarm) Stop() { a.replace() }
+func (a *Alarm) Stop() { a.ringAt(nil) }
 
-func (a *Alarm) replace(timers ...*time.Timer) {
+// ringAt starts its timers under the lock, or one that is already due could
+// set the alarm anew and have that undone here.
+func (a *Alarm) ringAt(ring func(), times ...time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, timer := range a.timers {
 		timer.Stop()
 	}
-	a.timers = timers
+	a.timers = nil
+	for _, at := range times {
+		a.timers = append(a.timers, time.AfterFunc(time.Until(at), ring))
+	}
 }
