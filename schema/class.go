@@ -23,7 +23,7 @@ type Class struct {
 	Name, OID string // OID is empty when Untyped
 	Aliases   []string
 	Kind      Kind
-	Lineage   []*Class     // the class itself, then every ancestor; as in slapd, top only where a SUP leads to it
+	Lineage   []*Class     // the class itself, then every ancestor; as in slapd, an abstract class needs a SUP to be under top
 	Must, May []*Attribute // inherited ones included; none is in both
 	Untyped   bool         // learned from data, not defined
 

@@ -170,7 +170,11 @@ func (s *Schema) resolveClass(d *rfc4512.Definition) (*Class, error) {
 		c.Kind = Auxiliary
 	}
 	c.Lineage = []*Class{c}
-	for _, name := range d.Sup {
+	superiors := d.Sup
+	if len(superiors) == 0 && c.Kind != Abstract {
+		superiors = []string{"top"}
+	}
+	for _, name := range superiors {
 		sup := s.Class(name)
 		if sup == nil {
 			return nil, undefined("SUP", name)

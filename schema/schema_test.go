@@ -53,10 +53,10 @@ func TestBuiltinClasses(t *testing.T) {
 	s := New()
 	for name, want := range map[string]string{
 		"top":                   "top",
-		"mdsvo":                 "Mds",
-		"MdsServiceLdap":        "MdsServiceLdap MdsService Mds",
+		"mdsvo":                 "Mds top",
+		"MdsServiceLdap":        "MdsServiceLdap MdsService Mds top",
 		"MdsHost":               "MdsHost top",
-		"nordugrid-cluster":     "nordugrid-cluster Mds",
+		"nordugrid-cluster":     "nordugrid-cluster Mds top",
 		"GLUE2ComputingService": "GLUE2ComputingService GLUE2Service GLUE2Entity",
 	} {
 		if c := s.Class(name); lineageOf(c) != want || s.ClassByID(c.ID) != c {
