@@ -74,6 +74,10 @@ func (b *Builder) Build(s *schema.Schema, d *Draft) (Entry, error) {
 		if kind, err = s.LearnAttribute(d.Fields[i].Name); err == nil {
 			b.Add(kind, d.Fields[i].Value)
 		}
+		if kind == s.ObjectClass {
+			// So that filters know it. One that cannot be learned is only a value.
+			_, _ = s.LearnClass(d.Fields[i].Value)
+		}
 	}
 	// Finishing resets the Builder, so it is done even after an error.
 	return b.Entry(dn), err

@@ -32,7 +32,7 @@ func (c *checker) fault(line int, attribute, cause string) {
 	c.report(Finding{File: c.draft.File, Line: line, DN: c.draft.DN, Attribute: attribute, Cause: cause})
 }
 
-func (c *checker) check(d *Draft) (Entry, bool) {
+func (c *checker) check(d *Draft, partial bool) (Entry, bool) {
 	c.draft, c.classes = d, c.classes[:0]
 	dn, err := ParseDN(c.schema, d.DN)
 	switch {
@@ -52,7 +52,13 @@ func (c *checker) check(d *Draft) (Entry, bool) {
 		c.addField(&d.Fields[i])
 	}
 	c.addNamingValues(dn)
-	c.checkClasses()
+	if len(c.classes) == 0 {
+		c.fault(0, c.schema.ObjectClass.Name, "the entry has none; served as top")
+		c.builder.Add(c.schema.ObjectClass, "top")
+	}
+	if !partial {
+		c.checkRequired()
+	}
 	return c.builder.Entry(dn), true
 }
 
@@ -172,11 +178,7 @@ func (c *column) holds(value string) bool {
 	return slices.ContainsFunc(c.values, func(v string) bool { return normalForm(c.kind, v) == normal })
 }
 
-func (c *checker) checkClasses() {
-	if len(c.classes) == 0 {
-		c.fault(0, c.schema.ObjectClass.Name, "the entry has none; served as top")
-		c.builder.Add(c.schema.ObjectClass, "top")
-	}
+func (c *checker) checkRequired() {
 	var lacking []*schema.Attribute
 	for _, class := range c.classes {
 		for _, kind := range class.Must {

@@ -1,6 +1,10 @@
 package directory
 
-import "github.com/gridinfo/gridinfo/schema"
+import (
+	"slices"
+
+	"github.com/gridinfo/gridinfo/schema"
+)
 
 // Container finishes an entry that exists only to have others beneath it. It
 // has its RDN's values, the class that such a name usually has, and whatever
@@ -17,6 +21,12 @@ func (b *Builder) Container(s *schema.Schema, dn DN) Entry {
 	}
 	b.Add(s.ObjectClass, class)
 	return b.Entry(dn)
+}
+
+// IsStandIn reports whether an entry is what Container makes of a name that is no
+// container's, and so takes the place of something real.
+func IsStandIn(e Entry) bool {
+	return slices.Equal(e.Values("objectClass"), []string{"extensibleObject"})
 }
 
 // containerClass knows only classes that describe no resource, because clients

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/gridinfo/gridinfo/schema"
 )
 
@@ -86,6 +88,10 @@ func (d DN) Move(from, to DN) (DN, bool) {
 	}
 	return head.Under(to), true
 }
+
+// UUID returns the entryUUID of the entry that d names. It depends on the DN
+// alone, so it outlives refreshes and restarts.
+func (d DN) UUID() uuid.UUID { return uuid.NewSHA1(uuid.NameSpaceX500, []byte(d.key)) }
 
 // Pairs yields the attribute type and the unescaped value of every part of
 // every RDN.

@@ -2,6 +2,8 @@ package directory
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/gridinfo/gridinfo/schema"
@@ -20,13 +22,19 @@ type Edition struct {
 	// Serving is how many entries the source serves from earlier runs. It lets a
 	// provider tell "there never was anything" from "everything has gone".
 	Serving int
+	// Partial says that the entries hold only some of their attributes, so that it is
+	// no fault to lack a required one.
+	Partial bool
 
 	schema  *schema.Schema
 	checker checker
 
-	entries  []Entry
-	bytes    int
-	taken    map[string]struct{}
+	entries []Entry
+	bytes   int
+	// taken maps a DN's key to its place in entries. removed holds the DNs given to
+	// Remove, whose places are empty.
+	taken    map[string]int
+	removed  map[string]DN
 	findings []Finding
 	reported int
 	dropped  int
@@ -44,7 +52,7 @@ func NewEdition(s *schema.Schema, previous Memory) *Edition {
 	e := &Edition{
 		schema:   s,
 		entries:  make([]Entry, 0, len(previous)),
-		taken:    make(map[string]struct{}, len(previous)),
+		taken:    make(map[string]int, len(previous)),
 		previous: previous,
 		memory:   make(Memory, len(previous)),
 	}
@@ -58,7 +66,7 @@ func (e *Edition) Schema() *schema.Schema { return e.schema }
 // Add checks a draft and publishes it; the draft may be reused afterwards. The
 // only error is that the edition has passed a limit, which should end the run.
 func (e *Edition) Add(d *Draft) error {
-	if entry, ok := e.checker.check(d); ok {
+	if entry, ok := e.checker.check(d, e.Partial); ok {
 		return e.publish(entry, d.File, d.Line)
 	}
 	return nil
@@ -72,7 +80,7 @@ func (e *Edition) AddFingerprinted(fingerprint uint64, file string, line int, pa
 	entry, ok := e.previous[fingerprint]
 	if !ok {
 		if d := parse(); d != nil {
-			entry, ok = e.checker.check(d)
+			entry, ok = e.checker.check(d, e.Partial)
 		}
 	}
 	if !ok {
@@ -85,14 +93,62 @@ func (e *Edition) AddFingerprinted(fingerprint uint64, file string, line int, pa
 	return e.publish(entry, file, line)
 }
 
+// Put is Add for a source that sends changes: the entry takes the place of any
+// with its DN.
+func (e *Edition) Put(d *Draft) error {
+	entry, ok := e.checker.check(d, e.Partial)
+	if !ok {
+		return nil
+	}
+	key := entry.DN().key
+	delete(e.removed, key)
+	place, taken := e.taken[key]
+	if !taken {
+		return e.publish(entry, d.File, d.Line)
+	}
+	e.bytes += entry.Size() - e.entries[place].Size()
+	e.entries[place], e.taken[key] = entry, place
+	return e.checkLimits()
+}
+
+// Remove is the change that deletes an entry.
+func (e *Edition) Remove(dn DN) {
+	if place, taken := e.taken[dn.key]; taken {
+		e.bytes -= e.entries[place].Size()
+		e.entries[place] = Entry{}
+	}
+	if e.removed == nil {
+		e.removed = map[string]DN{}
+	}
+	e.removed[dn.key] = dn
+}
+
+// Removed returns the DNs given to Remove and not put again since, in any order.
+func (e *Edition) Removed() []DN { return slices.Collect(maps.Values(e.removed)) }
+
+// Lookup returns the edition's entry with this DN. An entry that it removes is
+// mentioned, and zero.
+func (e *Edition) Lookup(dn DN) (entry Entry, mentioned bool) {
+	if place, taken := e.taken[dn.key]; taken {
+		return e.entries[place], true
+	}
+	_, mentioned = e.removed[dn.key]
+	return entry, mentioned
+}
+
 func (e *Edition) publish(entry Entry, file string, line int) error {
-	dn, before := entry.DN(), len(e.taken)
-	if e.taken[dn.key] = struct{}{}; len(e.taken) == before {
+	dn := entry.DN()
+	if _, taken := e.taken[dn.key]; taken {
 		e.Report(Finding{File: file, Line: line, DN: dn.text, Cause: "an earlier record has this DN" + RecordDropped})
 		return nil
 	}
+	e.taken[dn.key] = len(e.entries)
 	e.entries = append(e.entries, entry)
 	e.bytes += entry.Size()
+	return e.checkLimits()
+}
+
+func (e *Edition) checkLimits() error {
 	switch {
 	case e.MaxBytes > 0 && e.bytes > e.MaxBytes:
 		return fmt.Errorf("the entries take more than the limit of %d bytes", e.MaxBytes)
@@ -118,7 +174,12 @@ func (e *Edition) Report(f Finding) {
 func (e *Edition) Missing(g Gap) { e.gaps = append(e.gaps, g) }
 
 // Entries returns the entries in the order given, one for each DN.
-func (e *Edition) Entries() []Entry { return e.entries }
+func (e *Edition) Entries() []Entry {
+	if len(e.removed) == 0 {
+		return e.entries
+	}
+	return slices.DeleteFunc(slices.Clone(e.entries), Entry.IsZero)
+}
 
 // Findings returns the findings that were kept, and how many there were in all.
 func (e *Edition) Findings() (kept []Finding, total int) { return e.findings, e.reported }
@@ -128,8 +189,8 @@ func (e *Edition) Dropped() int { return e.dropped }
 
 // Has reports whether the edition has an entry with this DN.
 func (e *Edition) Has(dn DN) bool {
-	_, has := e.taken[dn.key]
-	return has
+	entry, _ := e.Lookup(dn)
+	return !entry.IsZero()
 }
 
 // Vet reports a field of a draft that Add would drop, and says whether it passes.

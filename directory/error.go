@@ -36,6 +36,7 @@ const (
 	UnwillingToPerform           Code = 53
 	LoopDetect                   Code = 54
 	Other                        Code = 80
+	SyncRefreshRequired          Code = 4096
 )
 
 // String returns the code's name and number.

@@ -53,6 +53,9 @@ func (s *Selection) names(id schema.ID) bool {
 	return int(id/64) < len(s.named) && s.named[id/64]&(1<<(id%64)) != 0
 }
 
+// IsEmpty reports whether nothing at all is selected.
+func (s *Selection) IsEmpty() bool { return !s.users && !s.operationals && s.named == nil }
+
 // Includes reports whether attributes of this type are selected.
 func (s *Selection) Includes(id schema.ID) bool {
 	if s.names(id) {

@@ -109,21 +109,20 @@ func (l *link) run(x exchange) (answered bool, err error) {
 	if _, err := l.socket.Write(appendMessage(nil, l.lastID, x.tag, x.controls, x.body)); err != nil {
 		return false, err
 	}
-	in := replyReaders.Get().(*bufio.Reader)
-	in.Reset(l.socket)
-	defer replyReaders.Put(in)
+	// An index may have a thousand extended requests waiting, so they get no large buffer.
+	var in *bufio.Reader
+	if x.tag == searchRequest {
+		in = replyReaders.Get().(*bufio.Reader)
+		in.Reset(l.socket)
+		defer replyReaders.Put(in)
+	} else {
+		in = bufio.NewReaderSize(l.socket, 512)
+	}
 	var m message
 	for last := false; !last; answered = true {
-		m, err = readMessage(in, maxReplyBytes)
-		switch {
-		case errors.Is(err, io.EOF):
-			return answered, errors.New("the server closed the connection")
+		switch m, err = readReply(in); {
 		case err != nil:
 			return answered, err
-		case m.id == 0 && m.tag == extendedResponse:
-			m.body.Enter(extendedResponse)
-			reason := directory.ResultOf(decodeResult(&m.body))
-			return answered, fmt.Errorf("the server closed the connection: %s", reason.Error())
 		case m.id != l.lastID:
 			return answered, fmt.Errorf("the server answered request %d, which is not open", m.id)
 		}
@@ -132,6 +131,20 @@ func (l *link) run(x exchange) (answered bool, err error) {
 		}
 	}
 	return true, nil
+}
+
+// readReply turns both ways in which a server hangs up into an error.
+func readReply(in *bufio.Reader) (message, error) {
+	m, err := readMessage(in, maxReplyBytes)
+	switch {
+	case errors.Is(err, io.EOF):
+		return m, errors.New("the server closed the connection")
+	case err == nil && m.id == 0 && m.tag == extendedResponse:
+		m.body.Enter(extendedResponse)
+		reason := directory.ResultOf(decodeResult(&m.body))
+		return m, fmt.Errorf("the server closed the connection: %s", reason.Error())
+	}
+	return m, err
 }
 
 func (c *Client) take(ctx context.Context) (l *link, reused bool, err error) {

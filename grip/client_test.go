@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"net/netip"
 	"slices"
 	"sync"
 	"testing"
@@ -92,8 +93,10 @@ func TestClientReusesAFewConnections(t *testing.T) {
 
 func TestExtended(t *testing.T) {
 	c := serve(t, ServerOptions{Extensions: map[string]Extension{
-		"1.1.1": func(_ context.Context, request string) (string, error) { return request + " back", nil },
-		"1.1.2": func(context.Context, string) (string, error) { return "", directory.Errorf(directory.Busy, "later") },
+		"1.1.1": func(_ context.Context, request string, _ netip.Addr) (string, error) { return request + " back", nil },
+		"1.1.2": func(context.Context, string, netip.Addr) (string, error) {
+			return "", directory.Errorf(directory.Busy, "later")
+		},
 	}}).client()
 	for oid, want := range map[string]directory.Code{"1.1.1": directory.Success, "1.1.2": directory.Busy, "1.1.3": directory.ProtocolError} {
 		if value, err := c.Extended(t.Context(), oid, "there"); codeOf(err) != want || (value == "there back") != (err == nil) {

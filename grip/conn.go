@@ -33,6 +33,9 @@ type conn struct {
 	mu sync.Mutex
 	// long holds the operations that have stopped being the reader.
 	long map[*operation]struct{}
+	// persisting counts those of them that are subscriptions. They never end by
+	// themselves, so they do not count against the limit.
+	persisting int
 	// unread says that there is no reader, because too many operations are long.
 	unread bool
 	// dropped says that nobody waits for answers, even to requests not yet begun.
@@ -77,8 +80,27 @@ func (c *conn) relieve(op *operation) {
 	if c.dropped {
 		op.cancel(errAbandoned)
 	}
-	if c.unread = len(c.long) >= maxLongOperations; !c.unread {
+	c.findReader()
+}
+
+// findReader needs mu, and that no goroutine is the reader.
+func (c *conn) findReader() {
+	if c.unread = len(c.long)-c.persisting >= maxLongOperations; !c.unread {
 		go c.read()
+	}
+}
+
+// persist records that a long operation is a subscription, until done.
+func (c *conn) persist() (done func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.persisting++; c.unread {
+		c.findReader()
+	}
+	return func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.persisting--
 	}
 }
 

@@ -16,16 +16,19 @@ const (
 	oidPaging      = "1.2.840.113556.1.4.319"  // RFC 2696
 	oidSort        = "1.2.840.113556.1.4.473"  // RFC 2891
 	oidSortResult  = "1.2.840.113556.1.4.474"
+	oidPersistent  = "2.16.840.1.113730.3.4.3" // draft-ietf-ldapext-psearch-03
+	oidEntryChange = "2.16.840.1.113730.3.4.7"
 
 	// gridinfo's own, described in docs/ldap.md.
-	oidGaps    = schema.Arc + ".3.1"
-	oidChain   = schema.Arc + ".3.2"
-	oidExplain = schema.Arc + ".3.3"
+	oidGaps      = schema.Arc + ".3.1"
+	oidChain     = schema.Arc + ".3.2"
+	oidExplain   = schema.Arc + ".3.3"
+	oidThreshold = schema.Arc + ".3.4"
 )
 
 // searchControls lists the request controls that a search honours.
 func searchControls() []string {
-	return []string{oidManageDsaIT, oidPaging, oidSort, oidChain, oidExplain}
+	return []string{oidManageDsaIT, oidPaging, oidSort, oidSync, oidPersistent, oidChain, oidExplain, oidThreshold}
 }
 
 const maxControls = 64
@@ -51,14 +54,18 @@ func decodeControls(d *ber.Decoder) []control {
 	return controls
 }
 
-// appendControls marks none as critical, since gridinfo needs none to be.
 func appendControls(dst []byte, controls []control) []byte {
 	if len(controls) == 0 {
 		return dst
 	}
 	dst, mark := ber.Begin(dst, tagControls)
 	for _, c := range controls {
-		dst = appendList(dst, ber.Sequence, []string{c.oid, c.value})
+		var one int
+		dst, one = ber.Begin(dst, ber.Sequence)
+		if dst = ber.AppendString(dst, ber.OctetString, c.oid); c.critical {
+			dst = ber.AppendBool(dst, ber.Boolean, true)
+		}
+		dst = ber.End(ber.AppendString(dst, ber.OctetString, c.value), one)
 	}
 	return ber.End(dst, mark)
 }

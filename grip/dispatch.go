@@ -171,7 +171,9 @@ func (op *operation) extended(content string) response {
 	case extension == nil:
 		return malformed(fmt.Errorf("the extended operation %.100q is not supported", oid))
 	}
-	value, err := extension(op, request)
+	ctx, cancel := op.untilShutdown()
+	defer cancel()
+	value, err := extension(ctx, request, op.conn.peer)
 	if err != nil {
 		return response{err: err}
 	}

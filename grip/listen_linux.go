@@ -23,5 +23,5 @@ func Listen(address string) (net.Listener, error) {
 	}}
 	// Multipath TCP, Go's default, makes every accept dearer and no client uses it.
 	config.SetMultipathTCP(false)
-	return config.Listen(context.Background(), "tcp", address)
+	return config.Listen(context.Background(), networkOf(address), address)
 }

@@ -9,5 +9,5 @@ import (
 
 // Listen opens a TCP port for Serve.
 func Listen(address string) (net.Listener, error) {
-	return new(net.ListenConfig).Listen(context.Background(), "tcp", address)
+	return new(net.ListenConfig).Listen(context.Background(), networkOf(address), address)
 }

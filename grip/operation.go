@@ -62,6 +62,17 @@ func (op *operation) lengthen() context.Context {
 	return op.ctx
 }
 
+// untilShutdown returns a context for a request that waits for news, and so would
+// hold up a graceful shutdown.
+func (op *operation) untilShutdown() (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(op)
+	release := context.AfterFunc(op.conn.server.stopping, cancel)
+	return ctx, func() {
+		release()
+		cancel()
+	}
+}
+
 func (op *operation) state() (long, abandoned bool) {
 	op.mu.Lock()
 	defer op.mu.Unlock()

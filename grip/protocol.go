@@ -42,6 +42,8 @@ const (
 	searchReference  = constructedOp + 19
 	extendedRequest  = constructedOp + 23
 	extendedResponse = constructedOp + 24
+
+	intermediateResponse = constructedOp + 25
 )
 
 // The tags of optional parts.

@@ -18,6 +18,8 @@ type reply struct {
 	// messageID is the encoded ID, the same in front of every entry.
 	messageID []byte
 	idRoom    [6]byte
+	// tail is the encoded controls of the entry being sent.
+	tail []byte
 
 	sent, sizeLimit int
 	gaps            []directory.Gap
@@ -43,27 +45,31 @@ func (r *reply) start(op *operation, s *search) {
 
 // Entries implements directory.Sink.
 func (r *reply) Entries(batch []directory.Entry) error {
-	op := r.op
 	for _, entry := range batch {
-		if r.sent == r.sizeLimit && r.sizeLimit > 0 {
-			return &directory.Error{Code: directory.SizeLimitExceeded}
-		}
-		r.sent++
-		if op.out = r.selection.AppendEntry(op.out, entry, r.frame); len(op.out) < flushSize {
-			continue
-		}
-		if err := op.Err(); err != nil {
-			return err
-		}
-		if err := op.flush(); err != nil {
+		if err := r.send(&r.selection, entry, nil); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func (r *reply) send(selection *directory.Selection, entry directory.Entry, controls []control) error {
+	if r.sent == r.sizeLimit && r.sizeLimit > 0 {
+		return &directory.Error{Code: directory.SizeLimitExceeded}
+	}
+	r.sent, r.tail = r.sent+1, appendControls(r.tail[:0], controls)
+	op := r.op
+	if op.out = append(selection.AppendEntry(op.out, entry, r.frame), r.tail...); len(op.out) < flushSize {
+		return nil
+	}
+	if err := op.Err(); err != nil {
+		return err
+	}
+	return op.flush()
+}
+
 func (r *reply) frame(dst []byte, length int) []byte {
-	dst = ber.AppendHeader(dst, ber.Sequence, len(r.messageID)+ber.Size(length))
+	dst = ber.AppendHeader(dst, ber.Sequence, len(r.messageID)+ber.Size(length)+len(r.tail))
 	return ber.AppendHeader(append(dst, r.messageID...), searchEntry, length)
 }
 

@@ -21,6 +21,8 @@ type search struct {
 	paging  *control
 	explain bool
 
+	sync, persistent, threshold *control
+
 	reply reply
 }
 
@@ -32,7 +34,10 @@ func (op *operation) search(content string) response {
 	}
 	op.timeLimit = s.timeLimit
 	s.reply.start(op, s)
-	if s.sort == nil && s.paging == nil {
+	switch {
+	case s.sync != nil || s.persistent != nil:
+		return s.reply.finish(op.subscribe(s))
+	case s.sort == nil && s.paging == nil:
 		return s.reply.finish(server.search(op, &s.query, &s.reply))
 	}
 	return s.reply.finish(op.searchInOrder(s, content))
@@ -74,6 +79,12 @@ func (s *search) decodeControls(controls []control) error {
 			s.sort = c
 		case oidPaging:
 			s.paging = c
+		case oidSync:
+			s.sync = c
+		case oidPersistent:
+			s.persistent = c
+		case oidThreshold:
+			s.threshold = c
 		case oidExplain:
 			s.explain = true
 		case oidChain:

@@ -33,7 +33,7 @@ type Adder interface {
 }
 
 // An Extension serves one extended operation.
-type Extension func(ctx context.Context, request string) (response string, err error)
+type Extension func(ctx context.Context, request string, from netip.Addr) (response string, err error)
 
 // ServerOptions says what a Server serves. Schema and Searcher are required.
 type ServerOptions struct {
@@ -53,6 +53,10 @@ type ServerOptions struct {
 type Server struct {
 	options   ServerOptions
 	subschema func() directory.Entry
+	// stopping ends at Shutdown, and with it the requests that would never finish.
+	stopping      context.Context
+	stop          context.CancelFunc
+	subscriptions atomic.Int32
 
 	mu        sync.Mutex
 	closing   bool
@@ -71,6 +75,7 @@ func NewServer(options ServerOptions) *Server {
 		options.Suffixes = func(context.Context) ([]directory.DN, error) { return nil, nil }
 	}
 	s := &Server{options: options, conns: map[*conn]struct{}{}, perHost: map[netip.Addr]int{}}
+	s.stopping, s.stop = context.WithCancel(context.Background())
 	s.subschema = sync.OnceValue(s.buildSubschema)
 	return s
 }
@@ -147,11 +152,13 @@ func shuttingDown() *directory.Error {
 	return directory.Errorf(directory.Unavailable, "the server is shutting down")
 }
 
-// Shutdown stops listening and lets requests that have begun finish. When ctx
+// Shutdown stops listening, ends subscriptions and lets other requests
+// that have begun finish. When ctx
 // ends first, it cuts the connections that are left and says so.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.mu.Lock()
 	s.closing = true
+	s.stop()
 	for _, listener := range s.listeners {
 		_ = listener.Close()
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net"
+	"net/netip"
 	"net/url"
 	"strconv"
 	"strings"
@@ -45,4 +46,12 @@ func (u URL) String() string {
 		whole.Path = "/" + u.DN
 	}
 	return whole.String()
+}
+
+// networkOf keeps 0.0.0.0 to IPv4. Given "tcp", Go would listen on IPv6 as well.
+func networkOf(address string) string {
+	if parsed, err := netip.ParseAddrPort(address); err == nil && parsed.Addr().Is4() {
+		return "tcp4"
+	}
+	return "tcp"
 }

@@ -27,6 +27,8 @@ type Scanner struct {
 	line, next int
 	// seen and lines measure the part of the unread text that split has been over.
 	seen, lines int
+	// endAtBlank is for a stream, in which the next record may be long in coming.
+	endAtBlank bool
 }
 
 // NewScanner returns a Scanner for r, which is UTF-8 unless a byte order mark
@@ -62,11 +64,12 @@ func (s *Scanner) split(data []byte, atEOF bool) (advance int, record []byte, er
 	for {
 		length := bytes.IndexByte(data[s.seen:], '\n')
 		end := s.seen + length + 1
-		if length < 0 || !atEOF && len(data) < end+len("dn:") {
+		blank := s.endAtBlank && length >= 0 && len(bytes.TrimSpace(data[s.seen:end])) == 0
+		if length < 0 || !blank && !atEOF && len(data) < end+len("dn:") && bytes.IndexByte(data[end:], '\n') < 0 {
 			break
 		}
 		s.seen, s.lines = end, s.lines+1
-		if startsRecord(data[end:]) {
+		if blank || startsRecord(data[end:]) {
 			s.line, s.next, s.seen, s.lines = s.next, s.next+s.lines, 0, 0
 			return end, data[:end], nil
 		}

@@ -1,5 +1,5 @@
 // Package gluecheck finds the faults in GLUE data that no single entry shows:
-// foreign keys that lead nowhere, absent parents, and one ID under two sites.
+// foreign keys that lead nowhere, and one ID under two sites.
 package gluecheck
 
 import (
@@ -29,7 +29,8 @@ type checker struct {
 // Check reports the faults among entries, each with the entry that has it.
 func Check(s *schema.Schema, entries []directory.Entry, report func(entry directory.Entry, attribute, cause string)) {
 	c := checker{schema: s, report: report, ids: map[id]bool{}, sites: map[id]string{}}
-	entries = c.withoutMadeUp(entries)
+	// No key may lead to a parent that the server made up.
+	entries = slices.DeleteFunc(slices.Clone(entries), directory.IsStandIn)
 	hasUserDomains := false
 	for _, entry := range entries {
 		c.collect(entry)
@@ -52,27 +53,6 @@ func Check(s *schema.Schema, entries []directory.Entry, report func(entry direct
 			}
 		}
 	}
-}
-
-// withoutMadeUp leaves out the parents that the server made up, which no key may
-// lead to, and reports each at its first child. Containers such as o=grid get a
-// class of their own, and are no loss.
-func (c *checker) withoutMadeUp(entries []directory.Entry) []directory.Entry {
-	absent := map[string]bool{}
-	published := slices.DeleteFunc(slices.Clone(entries), func(e directory.Entry) bool {
-		madeUp := e.Value("gridinfoSource") == "" && slices.Equal(e.Values("objectClass"), []string{"extensibleObject"})
-		if madeUp {
-			absent[e.DN().Key()] = true
-		}
-		return madeUp
-	})
-	for _, entry := range published {
-		if parent := entry.DN().Parent().Key(); absent[parent] {
-			delete(absent, parent)
-			c.report(entry, "dn", "no source has this entry's parent; an empty one is served")
-		}
-	}
-	return published
 }
 
 func isIdentifying(name string) bool {

@@ -31,7 +31,6 @@ func TestCheck(t *testing.T) {
 		"GLUE 2 keys are case-exact":  {service + endpoint + "GLUE2EndpointServiceForeignKey: vault\n", "GLUE2EndpointServiceForeignKey"},
 		"a key to the wrong class":    {endpoint + "GLUE2EndpointServiceForeignKey: dav\n", "GLUE2EndpointServiceForeignKey"},
 		"a key to a made-up parent":   {"dn: GLUE2ServiceID=Vault,o=glue\nobjectClass: extensibleObject\n" + endpoint + toVault, "GLUE2EndpointServiceForeignKey"},
-		"an absent parent":            {"dn: GLUE2ServiceID=Vault,o=glue\nobjectClass: extensibleObject\ndn: cn=a,GLUE2ServiceID=Vault,o=glue\ndn: cn=b,GLUE2ServiceID=Vault,o=glue\n", "dn"},
 		"a key to any entity":         {service + "dn: GLUE2ExtensionLocalID=x,o=glue\nGLUE2ExtensionEntityForeignKey: Vault\n", ""},
 		"nobody has user domains":     {policy, ""},
 		"somebody has user domains":   {policy + "dn: GLUE2DomainID=cms,o=glue\nobjectClass: GLUE2UserDomain\n", "GLUE2PolicyUserDomainForeignKey"},

@@ -68,11 +68,11 @@ const (
 	isTrue
 )
 
-// judge returns the value of a filter for any record of the tree.
-func judge(f directory.Filter, tree map[string]record) func(record) truth {
+// naiveJudge returns the value of a filter for any record of the tree.
+func naiveJudge(f directory.Filter, tree map[string]record) func(record) truth {
 	var terms []func(record) truth
 	for _, term := range f.Terms {
-		terms = append(terms, judge(term, tree))
+		terms = append(terms, naiveJudge(term, tree))
 	}
 	switch f.Op {
 	case directory.Not:

@@ -3,9 +3,8 @@ package store
 import (
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/gridinfo/gridinfo/directory"
+	"github.com/gridinfo/gridinfo/internal/match"
 	"github.com/gridinfo/gridinfo/schema"
 )
 
@@ -47,10 +46,7 @@ func timestamp(unix int64) string {
 	return directory.FormatTime(time.Unix(unix, 0))
 }
 
-// entryUUID depends on the DN alone, so it outlives refreshes and restarts.
-func entryUUID(v view) string {
-	return uuid.NewSHA1(uuid.NameSpaceX500, []byte(v.entry.DN().Key())).String()
-}
+func entryUUID(v view) string { return v.entry.DN().UUID().String() }
 
 func hasSubordinates(v view) string {
 	if v.hasChildren {
@@ -106,6 +102,19 @@ type describer struct {
 	wanted  []computed
 	keep    func(schema.ID) bool
 	builder directory.Builder
+}
+
+// describers returns what a filter and an answer need, each nil if that is no
+// computed attribute.
+func (s *Store) describers(c *match.Condition, attributes []string) (forFilter, forAnswer *describer) {
+	if c.ReadsOperational() {
+		forFilter = s.describerFor(c.Reads)
+	}
+	if len(attributes) > 0 {
+		selection := directory.Select(s.schema, attributes)
+		forAnswer = s.describerFor(selection.Includes)
+	}
+	return forFilter, forAnswer
 }
 
 // describerFor returns a describer for the attributes that keep accepts, or nil

@@ -99,7 +99,7 @@ func (x *trial) checkStructure(t *rapid.T) {
 	if got := len(s.Suffixes()); got != min(1, len(x.tree)) {
 		t.Fatalf("%d suffixes over %d entries", got, len(x.tree))
 	}
-	collisions := s.Collisions()
+	collisions := s.Findings()
 	for rank, source := range x.model {
 		hidden := 0
 		for dn, r := range source {
@@ -129,7 +129,7 @@ func (x *trial) search(t *rapid.T, base string, scope directory.Scope, filter di
 		return
 	}
 	var want []string
-	value := judge(filter, x.tree)
+	value := naiveJudge(filter, x.tree)
 	for dn, r := range x.tree {
 		if inScope(dn, base, scope) && value(r) == isTrue {
 			want = append(want, dn)

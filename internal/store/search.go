@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/gridinfo/gridinfo/directory"
@@ -19,6 +20,8 @@ type search struct {
 	slots []uint32
 	exact bool
 	start uint64
+	// atOnce asks for all the candidates to be fetched as they are chosen.
+	atOnce bool
 
 	views []view
 	found []directory.Entry
@@ -32,7 +35,14 @@ func (s *Store) Search(ctx context.Context, q *directory.Query, out directory.Si
 	defer w.release()
 	compiler := match.Compiler{Schema: s.schema, Usage: s, Explain: q.Explain}
 	w.condition = compiler.Compile(&q.Filter)
+	if err := s.prepare(ctx, w, q); err != nil {
+		return err
+	}
+	return s.deliver(ctx, w, q, out)
+}
 
+// prepare chooses the candidates, and builds the indexes that it lacks for that.
+func (s *Store) prepare(ctx context.Context, w *search, q *directory.Query) error {
 	plan, err := s.choose(w, q, true)
 	if len(plan.wanted) > 0 {
 		if err := ctx.Err(); err != nil {
@@ -48,7 +58,7 @@ func (s *Store) Search(ctx context.Context, q *directory.Query, out directory.Si
 		plan.trace.tell(q.Explain)
 		q.Explain(fmt.Sprintf("candidates in scope %s of %q: %d, exact: %t", q.Scope, q.Base, len(w.slots), w.exact))
 	}
-	return s.deliver(ctx, w, q, out)
+	return nil
 }
 
 // release pools w without the pointers that would keep old entries alive.
@@ -85,6 +95,9 @@ func (s *Store) choose(w *search, q *directory.Query, mayBuild bool) (planner, e
 	if filter.set != nil {
 		w.slots = sortSlots(w.slots)
 	}
+	if w.atOnce {
+		s.fetch(w, w.slots)
+	}
 	return p, nil
 }
 
@@ -100,21 +113,16 @@ func (s *Store) nearest(dn directory.DN) string {
 
 // deliver fetches, tests and sends the candidates, a batch at a time.
 func (s *Store) deliver(ctx context.Context, w *search, q *directory.Query, out directory.Sink) error {
-	var forFilter, forAnswer *describer
-	if w.condition.ReadsOperational() {
-		forFilter = s.describerFor(w.condition.Reads)
-	}
-	if len(q.Attributes) > 0 {
-		selection := directory.Select(s.schema, q.Attributes)
-		forAnswer = s.describerFor(selection.Includes)
-	}
+	forFilter, forAnswer := s.describers(&w.condition, q.Attributes)
 	for done := 0; done < len(w.slots); done += readBatch {
 		if done > 0 {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
 		}
+		s.mu.RLock()
 		s.fetch(w, w.slots[done:min(done+readBatch, len(w.slots))])
+		s.mu.RUnlock()
 		clear(w.found)
 		w.found = w.found[:0]
 		for i := range w.views {
@@ -132,11 +140,10 @@ func (s *Store) deliver(ctx context.Context, w *search, q *directory.Query, out 
 	return nil
 }
 
+// fetch needs the lock.
 func (s *Store) fetch(w *search, slots []uint32) {
 	clear(w.views)
-	w.views = w.views[:0]
-	s.mu.RLock()
-	defer s.mu.RUnlock()
+	w.views = slices.Grow(w.views[:0], len(slots))
 	for _, slot := range slots {
 		// A slot reused since the start holds a DN that nobody checked for scope.
 		if v := &s.versions[slot]; !v.entry.IsZero() && v.born <= w.start {

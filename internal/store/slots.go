@@ -32,6 +32,7 @@ func (s *Store) allocateAfter(parent uint32) uint32 {
 func (s *Store) remove(slot uint32) {
 	parent := s.tree[slot].parent
 	delete(s.byKey, s.versions[slot].entry.DN().Key())
+	s.tick()
 	s.swap(slot, version{})
 	s.tree.detach(slot)
 	s.free.Add(slot)
@@ -50,20 +51,29 @@ func (s *Store) show(slot uint32, c claim) {
 		s.versions[slot].claim = c
 		return
 	}
-	s.clock++
+	s.tick()
 	if next.entry.IsZero() {
-		next.born, next.created = s.clock, s.now
+		next.born, next.created = s.clock, s.now.Unix()
 	}
-	next.claim, next.changed, next.modified = c, s.clock, s.now
+	next.claim, next.changed, next.modified = c, s.clock, s.now.Unix()
 	s.swap(slot, next)
 }
 
-// swap changes a slot's version, and with it the counts and the indexes.
+func (s *Store) tick() { s.clock = max(s.clock+1, uint64(s.now.UnixMicro())) }
+
+// swap changes a slot's version, and with it the counts, the indexes and the feed.
 func (s *Store) swap(slot uint32, next version) {
 	current := &s.versions[slot]
 	s.count(current.entry, -1)
 	s.count(next.entry, +1)
 	s.reindex(slot, current, &next)
+	if next.owner == nil && !next.entry.IsZero() {
+		s.madeUp.Add(slot)
+	} else if current.owner == nil && !current.entry.IsZero() {
+		s.madeUp.Remove(slot)
+	}
+	hasChildren := s.tree[slot].firstChild != root
+	s.feed.record(delta{s.clock, view{*current, hasChildren}, view{next, hasChildren}}, max(minFeedBytes, s.bytes/2))
 	*current = next
 }
 

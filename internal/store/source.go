@@ -15,19 +15,21 @@ import (
 // writeBatch is how many entries change under one hold of the lock.
 const writeBatch = 128
 
-// A Source is the named owner of a set of entries. Calls of Replace on one
+// A Source is the named owner of a set of entries. Changes to one
 // source must not overlap.
 type Source struct {
 	store   *Store
 	name    string
 	rank    int64
 	claimed *roaring.Bitmap
+	// Partial, if set before use, says that an absent parent is no fault.
+	Partial bool
 
 	refreshed, staleSince atomic.Int64
 }
 
 // NewSource returns a source with no entries. Where two sources have one DN,
-// that with the lower rank is shown.
+// that with the lower rank is shown, or at equal ranks the first by name.
 func (s *Store) NewSource(name string, rank int64) *Source {
 	return &Source{store: s, name: name, rank: rank, claimed: roaring.New()}
 }
@@ -48,13 +50,42 @@ type Changes struct {
 // Only what differs is touched, and additions come before removals, so a search
 // never finds less than both the old and the new content have.
 func (src *Source) Replace(entries []directory.Entry) Changes {
-	s := src.store
-	var changes Changes
+	defer src.store.admit(entries)()
 	claimed := roaring.New()
+	changes := src.put(entries, claimed)
+	changes.Removed, src.claimed = src.drop(roaring.AndNot(src.claimed, claimed)), claimed
+	return changes
+}
+
+// Update changes some of the source's entries, and removes others.
+func (src *Source) Update(put []directory.Entry, remove []directory.DN) Changes {
+	s := src.store
+	defer s.admit(put)()
+	changes, gone := src.put(put, src.claimed), roaring.New()
+	s.mu.RLock()
+	for _, dn := range remove {
+		if slot, exists := s.byKey[dn.Key()]; exists && src.claimed.CheckedRemove(slot) {
+			gone.Add(slot)
+		}
+	}
+	s.mu.RUnlock()
+	changes.Removed = src.drop(gone)
+	return changes
+}
+
+func (s *Store) admit(entries []directory.Entry) (done func()) {
+	if s.Gate == nil || len(entries) == 0 {
+		return func() {}
+	}
+	return s.Gate(entries)
+}
+
+// put asserts entries, and adds their slots to claimed.
+func (src *Source) put(entries []directory.Entry, claimed *roaring.Bitmap) (changes Changes) {
 	for batch := range slices.Chunk(entries, writeBatch) {
-		s.write(func() {
+		src.store.write(func() {
 			for _, entry := range batch {
-				slot, before := s.assert(claim{entry, src})
+				slot, before := src.store.assert(claim{entry, src})
 				claimed.Add(slot)
 				if before.IsZero() {
 					changes.Added++
@@ -64,41 +95,27 @@ func (src *Source) Replace(entries []directory.Entry) Changes {
 			}
 		})
 	}
-	gone := roaring.AndNot(src.claimed, claimed).ToArray()
-	// Children go first, or their parents would be made up only to be removed.
-	slices.Reverse(gone)
-	for batch := range slices.Chunk(gone, writeBatch) {
-		s.write(func() {
-			for _, slot := range batch {
-				s.withdraw(slot, src)
-			}
-		})
-	}
-	src.claimed, changes.Removed = claimed, len(gone)
 	return changes
 }
 
-// Collisions reports, for each source, its entries that are hidden by another
-// source's different entry of the same DN.
-func (s *Store) Collisions() map[*Source][]directory.Finding {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	collisions := map[*Source][]directory.Finding{}
-	for slot, losers := range s.shadowed {
-		winner := s.versions[slot].claim
-		for _, loser := range losers {
-			if loser.entry != winner.entry {
-				collisions[loser.owner] = append(collisions[loser.owner], directory.Finding{
-					DN:    loser.entry.DN().String(),
-					Cause: winner.owner.name + " has this DN too and comes first; entry hidden",
-				})
+// drop withdraws from slots, and returns how many they are.
+func (src *Source) drop(slots *roaring.Bitmap) int {
+	gone := slots.ToArray()
+	// Children go first, or their parents would be made up only to be removed.
+	slices.Reverse(gone)
+	for batch := range slices.Chunk(gone, writeBatch) {
+		src.store.write(func() {
+			for _, slot := range batch {
+				src.store.withdraw(slot, src)
 			}
-		}
+		})
 	}
-	for _, findings := range collisions {
-		slices.SortFunc(findings, func(a, b directory.Finding) int { return strings.Compare(a.DN, b.DN) })
-	}
-	return collisions
+	return len(gone)
+}
+
+// byPrecedence orders claims with the one to show first.
+func byPrecedence(a, b claim) int {
+	return cmp.Or(cmp.Compare(a.owner.rank, b.owner.rank), strings.Compare(a.owner.name, b.owner.name))
 }
 
 // assert records a claim, and returns the entry that its owner had there.
@@ -113,7 +130,7 @@ func (s *Store) assert(c claim) (slot uint32, before directory.Entry) {
 	case visible.owner == c.owner:
 		before = visible.entry
 	case visible.owner == nil:
-	case visible.owner.rank <= c.owner.rank:
+	case byPrecedence(visible, c) <= 0:
 		before = s.unshadow(slot, c.owner)
 		s.shadowed[slot] = append(s.shadowed[slot], c)
 		return slot, before
@@ -130,7 +147,7 @@ func (s *Store) withdraw(slot uint32, src *Source) {
 	case s.versions[slot].owner != src:
 		s.unshadow(slot, src)
 	case len(waiting) > 0:
-		next := slices.MinFunc(waiting, func(a, b claim) int { return cmp.Compare(a.owner.rank, b.owner.rank) })
+		next := slices.MinFunc(waiting, byPrecedence)
 		s.unshadow(slot, next.owner)
 		s.show(slot, next)
 	case s.tree[slot].descendants > 0:

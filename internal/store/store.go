@@ -24,6 +24,10 @@ import (
 
 // A Store is a tree of entries owned by sources.
 type Store struct {
+	// Gate, if set before use, sees entries before they are published, and may hold
+	// them back. done is called when they are.
+	Gate func(entries []directory.Entry) (done func())
+
 	schema   *schema.Schema
 	computed []computed
 
@@ -31,22 +35,25 @@ type Store struct {
 	// read without mu, which lets an index be built while searches go on.
 	writing sync.Mutex
 	builder directory.Builder
-	now     int64
+	now     time.Time
 
 	mu sync.RWMutex
-	// clock counts changes, so that a search can tell what happened after it
-	// chose its candidates.
+	// clock rises with every change, so that a search can tell what happened after
+	// it chose its candidates. It keeps up with the time in microseconds.
 	clock    uint64
 	versions []version
 	tree     tree
 	byKey    map[string]uint32
 	free     *roaring.Bitmap
+	// madeUp holds the slots of parents that no source gave.
+	madeUp *roaring.Bitmap
 	// shadowed holds the claims to a slot that lost to the visible one.
 	shadowed map[uint32][]claim
 	// holders counts the entries that have each attribute type.
 	holders []int
 	bytes   int
 	indexes indexes
+	feed    feed
 }
 
 // A claim is a source's entry for one DN. A made-up parent has no owner.
@@ -76,6 +83,8 @@ func New(s *schema.Schema) *Store {
 		tree:     make(tree, 1),
 		byKey:    map[string]uint32{"": root},
 		free:     roaring.New(),
+		madeUp:   roaring.New(),
+		clock:    uint64(time.Now().UnixMicro()),
 		shadowed: map[uint32][]claim{},
 		indexes:  newIndexes(s),
 	}
@@ -97,6 +106,19 @@ func (s *Store) Suffixes() []directory.DN {
 		suffixes = append(suffixes, s.versions[slot].entry.DN())
 	}
 	return suffixes
+}
+
+// Entries returns every entry.
+func (s *Store) Entries() []directory.Entry {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	entries := make([]directory.Entry, 0, s.tree[root].descendants)
+	for i := range s.versions {
+		if entry := s.versions[i].entry; !entry.IsZero() {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
 }
 
 // UsesAttribute reports whether any entry has the attribute or a subtype.
@@ -126,8 +148,11 @@ func (s *Store) held(kind *schema.Attribute) bool {
 func (s *Store) write(change func()) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	s.now = time.Now().Unix()
+	s.now = time.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	change()
+	before := s.clock
+	if change(); s.clock != before {
+		s.feed.announce()
+	}
 }

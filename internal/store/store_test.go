@@ -56,7 +56,6 @@ func explain(t *testing.T, s *Store, filter string) (plan string, found int) {
 }
 
 func TestExplain(t *testing.T) {
-	s := newSite(t)
 	for filter, want := range map[string]string{
 		"(cn=N7)":                   "(cn=n7): equality index, about 1 entries, exact",
 		"(|(cn=n7)(cn=n8)(cn=n9))":  "(cn=n7) or 2 other values: equality index, about 3 entries, exact",
@@ -70,7 +69,8 @@ func TestExplain(t *testing.T) {
 		"(cn>=a)":                   "the schema gives no ordering to cn",
 		"(|" + strings.Repeat("(sn=*x*)", 300) + ")": "and 101 more terms",
 	} {
-		if plan, _ := explain(t, s, filter); !strings.Contains(plan, want) {
+		// A store for each, as the indexes that one search builds change the next plan.
+		if plan, _ := explain(t, newSite(t), filter); !strings.Contains(plan, want) {
 			t.Errorf("the plan of %.50s lacks %q:\n%s", filter, want, plan)
 		}
 	}
