@@ -23,7 +23,7 @@ const (
 var floors = [][]string{
 	{"schema", "schema/internal/*", "internal/ber", "internal/lease"},
 	{"directory", "directory/ldif", "internal/match"},
-	{"grip", "providers/*", "topology", "contract", "internal/store", "internal/durable", "internal/access", "internal/fanout"},
+	{"grip", "providers/*", "topology", "contract", "internal/store", "internal/durable", "internal/access", "internal/fanout", "internal/summary"},
 	{"gris", "grrp", "internal/mdsconf", "internal/gluecheck"},
 	{"giis", "broker", "forecast", "internal/cluster", "internal/bdii"},
 	{"node", "internal/console"},

@@ -24,6 +24,11 @@ func (c *Children) chain(ctx context.Context, q *directory.Query, out directory.
 		if !concerned || roster.trespasses(m, q.Base) {
 			continue
 		}
+		// A child in which the base lies must be asked whether that exists.
+		baseIsLocal := m.Mount.Within(q.Base) && (m.Merged || !m.Mount.Equal(q.Base))
+		if baseIsLocal && !m.summary.MayMatch(c.gris.Schema(), &q.Filter) {
+			continue
+		}
 		deadline := q.Wait(m.Deadline)
 		asked.Patience, asked.Via = directory.PatienceWithin(deadline), append(slices.Clip(q.Via), c.id)
 		targets = append(targets, fanout.Target{
@@ -34,12 +39,12 @@ func (c *Children) chain(ctx context.Context, q *directory.Query, out directory.
 			},
 		})
 	}
-	if len(targets) == 1 {
-		return c.gris.Search(ctx, q, out)
-	}
 	if q.Explain != nil {
 		// Targets run side by side, so only the local one may write to the plan.
 		q.Explain(fmt.Sprintf("chained to %d of %d children; the local plan:", len(targets)-1, len(roster.members)))
+	}
+	if len(targets) == 1 {
+		return c.gris.Search(ctx, q, out)
 	}
 	if err := fanout.Ask(ctx, targets, out); err != nil {
 		return err

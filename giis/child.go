@@ -31,8 +31,8 @@ type Child struct {
 	// SizeLimit, unless zero, is the most entries to ask for.
 	SizeLimit int
 
-	// Filter, if set, limits what is copied.
-	Filter *directory.Filter
+	// View, if set, limits what is copied.
+	View *View
 	// Reach, if set, is the root of all that a copy accepts, for a child that
 	// answers with entries from outside Suffix. It is then Reach that is moved to
 	// Mount.
@@ -42,6 +42,13 @@ type Child struct {
 	Echo directory.DN
 	// Optional says that it is no failure for the child never to have had Suffix.
 	Optional bool
+}
+
+// A View is the part of a child that is copied.
+type View struct {
+	Filter directory.Filter
+	// Attributes, unless empty, are all that entries keep besides their classes and names.
+	Attributes []string
 }
 
 // localRDN names a GRIS that speaks only for itself. As in MDS-2, it gives way

@@ -12,6 +12,7 @@ import (
 	"github.com/gridinfo/gridinfo/directory"
 	"github.com/gridinfo/gridinfo/grip"
 	"github.com/gridinfo/gridinfo/gris"
+	"github.com/gridinfo/gridinfo/internal/summary"
 )
 
 // Children is the changing set of servers that an index draws on.
@@ -22,6 +23,8 @@ type Children struct {
 	copying gris.SourceOptions
 	// id lets the index recognise its own searches and entries coming back.
 	id string
+	// fingerprint is that of the schema, if chained searches are pruned.
+	fingerprint uint64
 
 	changing sync.Mutex
 	current  atomic.Pointer[roster]
@@ -40,10 +43,16 @@ type member struct {
 	client *grip.Client
 	// copy is set in the modes that copy.
 	copy *gris.Source
-	// branches has the keys of the entries directly beneath Mount in or under
-	// which a merged child's copy has something.
-	branches atomic.Pointer[map[string]bool]
+	// cookie resumes a mirror's subscription.
+	cookie string
+	// loops holds the places at which the copy has the index itself.
+	loops []directory.DN
+	// branches is a hashed set of the entries directly beneath Mount in or under
+	// which a merged child's copy has had something.
+	branches [16]atomic.Uint64
 
+	// summary says what a chained child cannot match.
+	summary summary.Holder
 	// stop ends the probe, which tells searches through silent not to wait.
 	stop    context.CancelFunc
 	probe   chan struct{}
@@ -118,6 +127,9 @@ func (c *Children) join(m *member) {
 		ctx, m.stop = context.WithCancel(context.Background())
 		m.probe = make(chan struct{}, 1)
 		go m.watchSilence(ctx)
+		if c.fingerprint != 0 {
+			go m.summary.Follow(ctx, c.fingerprint, m.client.Extended)
+		}
 	}
 }
 

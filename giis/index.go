@@ -20,6 +20,7 @@ import (
 	"github.com/gridinfo/gridinfo/grip"
 	"github.com/gridinfo/gridinfo/gris"
 	"github.com/gridinfo/gridinfo/grrp"
+	"github.com/gridinfo/gridinfo/internal/summary"
 )
 
 // The defaults of Options.
@@ -43,6 +44,10 @@ type Options struct {
 	Poll time.Duration
 	// Copying gives the options of the sources that hold copies, such as Grace.
 	Copying gris.SourceOptions
+	// View, if set, makes a specialised index, which copies only that of each child.
+	View *View
+	// NoPruning makes a chained search go even to children whose summaries rule it out.
+	NoPruning bool
 	// Storage, if set, keeps registrations across restarts.
 	Storage grrp.Storage
 	Membership
@@ -71,11 +76,21 @@ type Index struct {
 func New(g *gris.GRIS, options Options) (*Index, error) {
 	options.Mode = cmp.Or(options.Mode, Mirror)
 	options.Deadline, options.Poll = cmp.Or(options.Deadline, DefaultDeadline), cmp.Or(options.Poll, DefaultPoll)
+	if options.View != nil {
+		// The roots of indexes come along, or a loop could not be seen.
+		root := directory.Filter{Op: directory.Present, Attribute: directory.IndexIDAttribute}
+		view := *options.View
+		view.Filter = directory.Filter{Op: directory.Or, Terms: []directory.Filter{view.Filter, root}}
+		options.View, options.Copying.Partial = &view, true
+	}
 	x := &Index{
 		options:  options,
 		gris:     g,
 		children: NewChildren(g, options.Mode, options.Copying),
 		publish:  g.Publisher("index", 0),
+	}
+	if options.Mode == Chain && !options.NoPruning {
+		x.children.fingerprint = summary.Fingerprint(g.Schema())
 	}
 	var builder directory.Builder
 	builder.Add(g.Schema().Attribute(directory.IndexIDAttribute), x.children.id)
@@ -106,7 +121,7 @@ func (x *Index) Search(ctx context.Context, q *directory.Query, out directory.Si
 	switch mode := x.options.Mode; {
 	case !q.Meets(x.options.Suffix):
 	case slices.Contains(q.Via, x.children.id):
-		return directory.Errorf(directory.LoopDetect, "the search has already been through the index %s", x.options.Suffix)
+		return x.loopDetected()
 	case x.asksForRegistrations(q):
 		return x.listRegistrations(q, out)
 	case mode == Chain:
@@ -114,9 +129,27 @@ func (x *Index) Search(ctx context.Context, q *directory.Query, out directory.Si
 	case mode == Referral:
 		return x.children.refer(ctx, q, out)
 	case mode.copies() && len(q.Via) > 0:
-		out = gapRouter{out, x.children.id, q.Via}
+		out = routedSink{out, gapRouter{x.children.id, q.Via}}
 	}
 	return x.gris.Search(ctx, q, out)
+}
+
+// Watch implements directory.Watchable, in the modes that hold their entries.
+func (x *Index) Watch(ctx context.Context, sub *directory.Subscription, out directory.ChangeSink) error {
+	switch {
+	case !sub.Meets(x.options.Suffix):
+	case slices.Contains(sub.Via, x.children.id):
+		return x.loopDetected()
+	case !x.options.Mode.HoldsEntries():
+		return directory.Errorf(directory.UnwillingToPerform, "an index in %s mode holds no entries to subscribe to", x.options.Mode)
+	case len(sub.Via) > 0:
+		out = routedChangeSink{out, gapRouter{x.children.id, sub.Via}}
+	}
+	return x.gris.Watch(ctx, sub, out)
+}
+
+func (x *Index) loopDetected() error {
+	return directory.Errorf(directory.LoopDetect, "the search has already been through the index %s", x.options.Suffix)
 }
 
 func (x *Index) asksForRegistrations(q *directory.Query) bool {

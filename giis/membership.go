@@ -148,6 +148,7 @@ func (x *Index) childFor(r *grrp.Registration) Child {
 		Deadline:  min(x.options.Deadline, cmp.Or(r.Timeout, x.options.Deadline)),
 		Period:    x.options.Poll,
 		SizeLimit: r.SizeLimit,
+		View:      x.options.View,
 	}
 	// A child that renews more often than the index polls wants to be seen sooner.
 	if r.Valid > 0 {

@@ -37,5 +37,8 @@ func ParseMode(name string) (Mode, error) {
 	return "", fmt.Errorf("%q is not one of the modes %v", name, Modes())
 }
 
+// HoldsEntries reports whether all that an index serves is in its own store.
+func (m Mode) HoldsEntries() bool { return m != Chain && m != Referral }
+
 func (m Mode) copies() bool { return m == Mirror || m == Cache }
 func (m Mode) lists() bool  { return m == Names || m == EGIIS }

@@ -47,7 +47,7 @@ func (g *GRIS) logCollisions() {
 			return
 		}
 		started := time.Now()
-		collisions, next := g.store.Collisions(), map[*Source]findingSet{}
+		collisions, next := g.store.Findings(), map[*Source]findingSet{}
 		rest := 100 * time.Since(started)
 		for _, s := range g.list() {
 			if hidden := collisions[s.content]; len(hidden) > 0 {

@@ -20,6 +20,7 @@ import (
 
 	"github.com/gridinfo/gridinfo/directory"
 	"github.com/gridinfo/gridinfo/internal/store"
+	"github.com/gridinfo/gridinfo/internal/summary"
 	"github.com/gridinfo/gridinfo/schema"
 )
 
@@ -58,6 +59,9 @@ type GRIS struct {
 	// unsettled holds the sources that a search must look at before it reads the
 	// store. A healthy source that refreshes itself is not among them.
 	unsettled atomic.Pointer[[]*Source]
+
+	subscribers subscribers
+	summaries   *summary.Keeper
 }
 
 // New returns a GRIS with no sources.
@@ -68,6 +72,8 @@ func New(options Options) *GRIS {
 	options.MaxFindings = cmp.Or(options.MaxFindings, 1000)
 	g := &GRIS{options: options, store: store.New(options.Schema), published: make(chan struct{}, 1)}
 	g.life, g.end = context.WithCancel(context.Background())
+	g.summaries = summary.NewKeeper(options.Schema, g.store.Entries)
+	g.store.Gate = g.summaries.Admit
 	g.findSaved()
 	g.unsettled.Store(new([]*Source))
 	g.scaffold = g.Publisher("namespace", math.MaxInt64)
@@ -168,8 +174,13 @@ func (g *GRIS) review(source *Source, present bool) {
 	if g.sources = withMember(g.sources, source, present); len(g.sources) != before {
 		g.scaffold(parentsOfNamespaces(g.Schema(), g.sources))
 	}
+	wasUnsettled := len(*g.unsettled.Load())
 	unsettled := withMember(*g.unsettled.Load(), source, present && !source.settled())
 	g.unsettled.Store(&unsettled)
+	if gaps := source.lasting(); len(unsettled) < wasUnsettled || !slices.Equal(gaps, source.announced) {
+		source.announced = gaps
+		g.store.Nudge()
+	}
 }
 
 // withMember returns sources with or without one of them. It never writes to

@@ -10,9 +10,9 @@ import (
 // maxRoots keeps the test of a namespace cheap.
 const maxRoots = 8
 
-// rootsOf returns a few DNs whose subtrees hold all the entries.
-func rootsOf(entries []directory.Entry) []directory.DN {
-	var roots []directory.DN
+// withRootsOf returns a few DNs whose subtrees hold the entries and the old roots.
+func withRootsOf(old []directory.DN, entries []directory.Entry) []directory.DN {
+	roots := slices.Clone(old)
 	for _, entry := range entries {
 		for roots = withRoot(roots, entry.DN()); len(roots) > maxRoots; {
 			deepest := slices.MaxFunc(roots, func(a, b directory.DN) int { return a.Depth() - b.Depth() })

@@ -29,6 +29,20 @@ type Watcher interface {
 	Watch(ctx context.Context, changed func()) error
 }
 
+// A Streamer pushes changes as they happen.
+type Streamer interface {
+	// Stream commits its whole content and then each change, until ctx ends. When
+	// it returns, its entries go stale and it is started again. If it returns
+	// errors.ErrUnsupported, the source's Provider runs in its place for one TTL.
+	Stream(ctx context.Context, out directory.Feed) error
+}
+
+// StreamerFunc makes a Streamer of a function.
+type StreamerFunc func(ctx context.Context, out directory.Feed) error
+
+// Stream implements Streamer.
+func (f StreamerFunc) Stream(ctx context.Context, out directory.Feed) error { return f(ctx, out) }
+
 // The defaults of SourceOptions.
 const (
 	DefaultTTL     = time.Minute
@@ -36,10 +50,12 @@ const (
 	DefaultGrace   = 10 * time.Minute
 )
 
-// SourceOptions says how a provider is run. Name and Provider are required.
+// SourceOptions says how a provider is run. It needs a Name, and a Provider or a
+// Streamer.
 type SourceOptions struct {
 	Name     string
 	Provider Provider
+	Streamer Streamer
 	// Rank decides between sources that have the same DN: the lowest wins.
 	Rank int64
 	// Namespace holds the roots of the subtrees that the provider publishes in.
@@ -68,8 +84,12 @@ type SourceOptions struct {
 	// MaxBytes and MaxEntries limit the output of a run. Zero is no limit.
 	MaxBytes, MaxEntries int
 
-	// Sift, if set, chooses which entries of the output are published. It must
-	// not write to the slice. See also Source.Republish.
+	// Partial says that the output is a chosen part of some data, so that a lacking
+	// attribute or parent is no fault.
+	Partial bool
+
+	// Sift, if set, chooses which entries are published, of the whole output or of
+	// a batch of changes. It must not write to the slice. See also Source.Republish.
 	Sift func(entries []directory.Entry, report func(directory.Finding)) []directory.Entry
 }
 
@@ -79,7 +99,7 @@ func (o SourceOptions) withDefaults() SourceOptions {
 	o.Grace = max(cmp.Or(o.Grace, DefaultGrace), o.DeleteDelay)
 	// The extra second lets a search report a time-out instead of racing with it.
 	o.Wait = cmp.Or(o.Wait, o.Timeout+time.Second)
-	if _, watches := o.Provider.(Watcher); watches {
+	if _, watches := o.Provider.(Watcher); watches || o.Streamer != nil {
 		o.Background = true
 	}
 	return o

@@ -9,9 +9,42 @@ import (
 	"github.com/gridinfo/gridinfo/internal/store"
 )
 
+// An outcome is what publishing an edition did.
+type outcome struct {
+	changes store.Changes
+	// visible is how many entries the source now shows.
+	visible   int
+	namespace []directory.DN
+	// findings are the first of findingCount, and sifted those of the Sift.
+	findings, sifted []directory.Finding
+	findingCount     int
+	dropped          int
+}
+
 // succeed publishes a good run. Like the rest of this file, it needs the
 // source's publishing lock.
 func (s *Source) succeed(edition *directory.Edition, started time.Time) {
+	s.publish(edition, started, func() outcome {
+		s.withdraw(s.entries, edition.Has)
+		s.hold(edition.Entries())
+		o := s.publishAll()
+		o.findings, o.findingCount = edition.Findings()
+		o.dropped = edition.Dropped()
+		return o
+	})
+}
+
+func (s *Source) publishAll() outcome {
+	visible, sifted := s.sift(s.entries)
+	o := outcome{changes: s.content.Replace(visible), visible: len(visible), namespace: s.options.Namespace, sifted: sifted}
+	if len(o.namespace) == 0 {
+		o.namespace = withRootsOf(nil, visible)
+	}
+	return o
+}
+
+// publish surrounds a change of the store with what every good edition needs.
+func (s *Source) publish(edition *directory.Edition, started time.Time, change func() outcome) {
 	before := s.state.Load()
 	s.graceAlarm.Stop()
 	if gaps := edition.Gaps(); len(gaps) > 0 {
@@ -19,29 +52,23 @@ func (s *Source) succeed(edition *directory.Edition, started time.Time) {
 		s.update(func(st *state) { st.gaps = gaps })
 		s.gris.review(s, true)
 	}
-	s.withdraw(edition.Has)
-	s.entries = edition.Entries()
 	s.content.SetFreshness(time.Now(), time.Time{})
-	visible, sifted := s.sift()
-	changes := s.content.Replace(visible)
-	s.publishWithdrawn()
-	s.saving.unsaved = s.saving.unsaved || changes != store.Changes{}
-	namespace := s.options.Namespace
-	if len(namespace) == 0 {
-		namespace = rootsOf(visible)
+	o := change()
+	if s.options.DeleteDelay > 0 {
+		s.publishWithdrawn()
 	}
-	findings, findingCount := edition.Findings()
+	s.saving.unsaved = s.saving.unsaved || o.changes != store.Changes{}
 	now := time.Now()
 	s.conclude(func(st *state) {
 		if st.due = now.Add(s.options.TTL); s.options.Background {
 			st.due = now.Add(lease.Renewal(s.options.TTL, 0))
 		}
-		st.namespace, st.gaps, st.sifted, st.failures, st.noWait = namespace, edition.Gaps(), sifted, 0, false
+		st.namespace, st.gaps, st.sifted, st.failures, st.noWait = o.namespace, edition.Gaps(), o.sifted, 0, false
 		st.status = Status{
-			Name: s.options.Name, State: Fresh, Entries: len(visible),
+			Name: s.options.Name, State: Fresh, Entries: o.visible,
 			Refreshed: now, Took: now.Sub(started), Runs: st.status.Runs + 1, Failures: st.status.Failures,
-			Added: changes.Added, Modified: changes.Modified, Removed: changes.Removed, Dropped: edition.Dropped(),
-			Findings: findings, FindingCount: findingCount, Gaps: st.gaps,
+			Added: o.changes.Added, Modified: o.changes.Modified, Removed: o.changes.Removed, Dropped: o.dropped,
+			Findings: o.findings, FindingCount: o.findingCount, Gaps: st.gaps,
 		}
 	})
 	s.logSuccess(before)
@@ -107,9 +134,10 @@ func (s *Source) Republish() {
 func (s *Source) publishKept() {
 	st := s.state.Load()
 	if st.failures > 0 && st.grace.State(time.Now()) == lease.Ended {
-		s.entries, s.saving.unsaved = nil, true
+		s.hold(nil)
+		s.saving.unsaved = true
 	}
-	visible, sifted := s.sift()
+	visible, sifted := s.sift(s.entries)
 	if st.failures > 0 {
 		visible = directory.WithUnknownState(s.gris.Schema(), visible)
 	}
@@ -118,13 +146,14 @@ func (s *Source) publishKept() {
 		st.sifted = sifted
 		st.describe(len(visible))
 	})
+	s.gris.review(s, true)
 }
 
-func (s *Source) sift() (visible []directory.Entry, findings []directory.Finding) {
+func (s *Source) sift(entries []directory.Entry) (visible []directory.Entry, findings []directory.Finding) {
 	if s.options.Sift == nil {
-		return s.entries, nil
+		return entries, nil
 	}
-	visible = s.options.Sift(s.entries, func(f directory.Finding) {
+	visible = s.options.Sift(entries, func(f directory.Finding) {
 		if len(findings) < s.gris.options.MaxFindings {
 			findings = append(findings, f)
 		}

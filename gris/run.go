@@ -30,16 +30,30 @@ func (s *Source) loop(ctx context.Context) {
 	}
 	var memory directory.Memory
 	var next <-chan time.Time
+	if !s.options.Background {
+		next = time.After(0)
+	}
 	for {
 		select {
 		case <-s.wake:
 		case <-next:
+			if next = nil; !s.options.Background {
+				s.wakeForSubscribers()
+				continue
+			}
 		case <-ctx.Done():
 			return
 		}
-		memory, next = s.run(ctx, memory), nil
-		if st := s.state.Load(); s.options.Background && (st.failures > 0 || !watched.Load()) {
+		if s.options.Streamer == nil || s.stream(ctx, &memory) {
+			memory = s.run(ctx, memory)
+		}
+		switch st := s.state.Load(); {
+		case !s.options.Background:
+			next = time.After(max(time.Until(st.due), minWatchedTTL))
+		case st.failures > 0 || !watched.Load():
 			next = time.After(time.Until(st.due))
+		default:
+			next = nil
 		}
 	}
 }
@@ -62,11 +76,11 @@ func (s *Source) run(ctx context.Context, memory directory.Memory) directory.Mem
 	// server, but the next one does not start until it has returned.
 	var providing sync.WaitGroup
 	defer providing.Wait()
-	outcome := make(chan error, 1)
-	providing.Go(func() { outcome <- s.provide(limited, edition) })
+	result := make(chan error, 1)
+	providing.Go(func() { result <- s.guard(func() error { return s.options.Provider.Provide(limited, edition) }) })
 	var err error
 	select {
-	case err = <-outcome:
+	case err = <-result:
 	case <-limited.Done():
 	}
 	if limited.Err() != nil {
@@ -89,17 +103,22 @@ func (s *Source) run(ctx context.Context, memory directory.Memory) directory.Mem
 		memory = nil
 	}
 	s.publishing.Unlock()
+	s.afterRun()
+	return memory
+}
+
+func (s *Source) afterRun() {
 	s.saveIfDue()
 	if s.gris.options.AfterRun != nil {
 		s.gris.options.AfterRun(s.Status())
 	}
-	return memory
 }
 
 func (s *Source) newEdition(memory directory.Memory) *directory.Edition {
 	edition := directory.NewEdition(s.gris.Schema(), memory)
 	edition.MaxBytes, edition.MaxEntries = s.options.MaxBytes, s.options.MaxEntries
 	edition.MaxFindings, edition.Serving = s.gris.options.MaxFindings, s.state.Load().status.Entries
+	edition.Partial = s.options.Partial
 	return edition
 }
 
@@ -130,12 +149,13 @@ type timeoutError struct{ limit time.Duration }
 
 func (e timeoutError) Error() string { return fmt.Sprintf("no answer within %s", e.limit) }
 
-func (s *Source) provide(ctx context.Context, edition *directory.Edition) (err error) {
+// guard keeps a provider's panic from ending the server.
+func (s *Source) guard(provide func() error) (err error) {
 	defer func() {
 		if problem := recover(); problem != nil {
 			s.log.Error("the provider hit a bug", "panic", problem, "stack", string(debug.Stack()))
 			err = errors.New("the provider crashed")
 		}
 	}()
-	return s.options.Provider.Provide(ctx, edition)
+	return provide()
 }

@@ -28,11 +28,16 @@ type Source struct {
 	publishing sync.Mutex
 	content    *store.Source
 	entries    []directory.Entry
+	// places finds an entry in entries. Only a source that gets changes needs it.
+	places     places
 	removed    bool
 	graceAlarm lease.Alarm
 	withdrawn  withdrawn
 	saving     saving
 	logged     findingSet
+
+	// announced is the gaps that subscribers were last told of. The GRIS's mu guards it.
+	announced []directory.Gap
 }
 
 // state is an immutable picture of a source.
@@ -90,6 +95,7 @@ func (g *GRIS) Add(options SourceOptions) *Source {
 		first.pending, first.status.State = &pending{time.Now(), make(chan struct{})}, Loading
 	}
 	s.state.Store(first)
+	s.content.Partial = options.Partial
 	s.withdrawn.content = g.store.NewSource(options.Name, withdrawnRank)
 	s.restore()
 	g.review(s, true)
@@ -110,8 +116,9 @@ func (s *Source) Remove() {
 	if s.removed || s.gris.closed() {
 		return
 	}
-	s.withdraw(func(directory.DN) bool { return false })
-	s.removed, s.entries = true, nil
+	s.withdraw(s.entries, func(directory.DN) bool { return false })
+	s.removed = true
+	s.hold(nil)
 	s.graceAlarm.Stop()
 	s.content.Replace(nil)
 	s.gris.review(s, false)

@@ -55,7 +55,7 @@ type Status struct {
 // Status describes every source, in the order that they were added. Its
 // findings include the entries that another source's hide.
 func (g *GRIS) Status() []Status {
-	collisions := g.store.Collisions()
+	collisions := g.store.Findings()
 	statuses := []Status{}
 	for _, source := range g.list() {
 		statuses = append(statuses, source.statusWith(collisions))

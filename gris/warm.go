@@ -85,7 +85,7 @@ func (s *Source) restore() {
 	}
 	s.publishing.Lock()
 	defer s.publishing.Unlock()
-	s.entries = edition.Entries()
+	s.hold(edition.Entries())
 	s.update(func(st *state) { st.noWait, st.status.Refreshed = s.options.Background, refreshed })
 	s.goStale(errRestarted)
 }

@@ -27,16 +27,16 @@ type withdrawal struct {
 	stay    lease.Lease
 }
 
-// withdraw starts the delay for each published entry that the provider no
+// withdraw starts the delay for each of the candidates that the provider no
 // longer gives, and cancels it for each that it gives again. Call it with the
 // publishing lock, before the entries leave the source's own content.
-func (s *Source) withdraw(given func(directory.DN) bool) {
+func (s *Source) withdraw(candidates []directory.Entry, given func(directory.DN) bool) {
 	if s.options.DeleteDelay == 0 {
 		return
 	}
 	isGiven := func(e directory.Entry) bool { return given(e.DN()) }
 	w := &s.withdrawn
-	visible, _ := s.sift()
+	visible, _ := s.sift(candidates)
 	if gone := slices.DeleteFunc(slices.Clone(visible), isGiven); len(gone) > 0 {
 		w.batches = append(w.batches, withdrawal{
 			directory.WithUnknownState(s.gris.Schema(), gone), time.Now(), lease.Grant(s.options.DeleteDelay, 0),

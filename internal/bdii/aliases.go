@@ -45,6 +45,17 @@ func (a *aliases) Search(ctx context.Context, q *directory.Query, out directory.
 	return err
 }
 
+// Watch implements directory.Watchable. An alias can only be searched, since what
+// it stands for may change.
+func (a *aliases) Watch(ctx context.Context, sub *directory.Subscription, out directory.ChangeSink) error {
+	if group, found := a.groupOf(sub.Base); found {
+		if _, isReal := a.look(ctx, group); !isReal {
+			return directory.Errorf(directory.UnwillingToPerform, "%s is empty or an alias, and cannot be subscribed to", group)
+		}
+	}
+	return directory.Watch(ctx, a.Searcher, sub, out)
+}
+
 // resolve returns the alias that base lies within, and the group that it stands for.
 func (a *aliases) resolve(ctx context.Context, base directory.DN) (asked, actual directory.DN, aliased bool) {
 	asked, found := a.groupOf(base)

@@ -19,8 +19,8 @@ const (
 type level struct {
 	schema *schema.Schema
 	// glue1 and glue2 take the places of o=grid and o=glue in a child's DNs.
-	glue1, glue2             directory.DN
-	glue1Filter, glue2Filter *directory.Filter
+	glue1, glue2         directory.DN
+	glue1View, glue2View *giis.View
 }
 
 func siteLevel(s *schema.Schema, site string) level {
@@ -33,14 +33,14 @@ func topLevel(s *schema.Schema) level {
 }
 
 func newLevel(s *schema.Schema, glue1, glue2 string) level {
-	filter := func(text string) *directory.Filter {
+	view := func(text string) *giis.View {
 		f, err := directory.ParseFilter(text)
 		if err != nil {
 			panic(err)
 		}
-		return &f
+		return &giis.View{Filter: f}
 	}
-	return level{s, mustDN(s, glue1), mustDN(s, glue2), filter(glue1Pull), filter(glue2Pull)}
+	return level{s, mustDN(s, glue1), mustDN(s, glue2), view(glue1Pull), view(glue2Pull)}
 }
 
 // childrenFor returns a child for each model that one line stands for.
@@ -49,7 +49,7 @@ func (l level) childrenFor(line *listing) []giis.Child {
 	if line.base.Within(glue) {
 		return []giis.Child{l.glue2Child(line, line.base)}
 	}
-	child := l.child(line, "GLUE 1", line.base, l.glue1, l.glue1Filter)
+	child := l.child(line, "GLUE 1", line.base, l.glue1, l.glue1View)
 	name, isVO := strings.CutPrefix(line.base.RDN().String(), "Mds-Vo-name=")
 	isResource := isVO && line.base.Parent().Equal(grid) && (strings.EqualFold(name, "resource") || strings.EqualFold(name, "local"))
 	if child.Mount, _ = line.base.Move(grid, l.glue1); isResource {
@@ -71,7 +71,7 @@ func (l level) childrenFor(line *listing) []giis.Child {
 
 func (l level) glue2Child(line *listing, base directory.DN) giis.Child {
 	glue := mustDN(l.schema, "o=glue")
-	child := l.child(line, "GLUE 2", base, l.glue2, l.glue2Filter)
+	child := l.child(line, "GLUE 2", base, l.glue2, l.glue2View)
 	if strings.HasPrefix(base.Key(), "GLUE2DomainID=") {
 		// A site publishes in its own domain and no other.
 		child.Mount, _ = base.Move(glue, l.glue2)
@@ -82,11 +82,11 @@ func (l level) glue2Child(line *listing, base directory.DN) giis.Child {
 	return child
 }
 
-func (l level) child(line *listing, model string, base, root directory.DN, filter *directory.Filter) giis.Child {
+func (l level) child(line *listing, model string, base, root directory.DN, view *giis.View) giis.Child {
 	url := line.url
 	url.DN = base.String()
 	return giis.Child{
 		Name: line.name + " (" + model + ")", URL: url, Address: url.Address(), Suffix: base,
-		Rank: childRank, Filter: filter, Echo: root.RDN(), Optional: true,
+		Rank: childRank, View: view, Echo: root.RDN(), Optional: true,
 	}
 }

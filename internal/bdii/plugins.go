@@ -23,7 +23,7 @@ type plugins struct {
 
 	mu sync.RWMutex
 	// outputs maps a plugin's path to its changes, by changeKey.
-	outputs map[string]map[string][]change
+	outputs map[string]map[string][]ldif.Operation
 }
 
 // changeKey ignores case even where the schema does not, as BDII does when it
@@ -34,7 +34,7 @@ func changeKey(dn directory.DN) string { return strings.ToLower(dn.Key()) }
 // its changes go at once: static files hold values, such as 444444 waiting jobs,
 // that are meant to show when their plugin is dead.
 func (b *BDII) runPlugin(ctx context.Context, path string, out *directory.Edition) error {
-	var changes map[string][]change
+	var changes map[string][]ldif.Operation
 	err := program.Run(ctx, b.command(path), func(stdout io.Reader) (err error) {
 		changes, err = readPlugin(stdout, path, out)
 		return err
@@ -48,8 +48,8 @@ func (b *BDII) runPlugin(ctx context.Context, path string, out *directory.Editio
 	return err
 }
 
-func readPlugin(r io.Reader, path string, out *directory.Edition) (map[string][]change, error) {
-	changes := map[string][]change{}
+func readPlugin(r io.Reader, path string, out *directory.Edition) (map[string][]ldif.Operation, error) {
+	changes := map[string][]ldif.Operation{}
 	parser, records := ldif.Parser{File: path, Report: out.Report}, ldif.NewScanner(r)
 	for records.Scan() {
 		record := parser.Parse(string(records.Bytes()), records.Line())
@@ -69,20 +69,20 @@ func readPlugin(r io.Reader, path string, out *directory.Edition) (map[string][]
 			out.Report(directory.Finding{File: path, Line: record.Line, DN: record.DN, Cause: err.Error() + directory.RecordDropped})
 			continue
 		}
-		changes[changeKey(dn)] = append(changes[changeKey(dn)], readChanges(record, out)...)
+		changes[changeKey(dn)] = append(changes[changeKey(dn)], ldif.Operations(record, out)...)
 	}
 	return changes, records.Err()
 }
 
 // set reports whether the plugin's changes differ from its last.
-func (p *plugins) set(path string, changes map[string][]change) bool {
+func (p *plugins) set(path string, changes map[string][]ldif.Operation) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(changes)+len(p.outputs[path]) == 0 || reflect.DeepEqual(changes, p.outputs[path]) {
 		return false
 	}
 	if p.outputs == nil {
-		p.outputs = map[string]map[string][]change{}
+		p.outputs = map[string]map[string][]ldif.Operation{}
 	}
 	if p.outputs[path] = changes; len(changes) == 0 {
 		delete(p.outputs, path)
@@ -95,7 +95,7 @@ func (p *plugins) keepOnly(paths []string) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	before := len(p.outputs)
-	maps.DeleteFunc(p.outputs, func(path string, _ map[string][]change) bool { return !slices.Contains(paths, path) })
+	maps.DeleteFunc(p.outputs, func(path string, _ map[string][]ldif.Operation) bool { return !slices.Contains(paths, path) })
 	return len(p.outputs) < before
 }
 
@@ -107,7 +107,7 @@ func (p *plugins) apply(entries []directory.Entry, report func(directory.Finding
 	paths, applied := slices.Sorted(maps.Keys(p.outputs)), slices.Clone(entries)
 	var builder directory.Builder
 	for i, entry := range entries {
-		var changes []change
+		var changes []ldif.Operation
 		if len(paths) > 0 {
 			key := changeKey(entry.DN())
 			for _, path := range paths {

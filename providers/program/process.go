@@ -81,9 +81,9 @@ func (p *process) hasExited() bool {
 func (p *process) limitSilence() { _ = p.stdout.SetReadDeadline(time.Now().Add(lingerLimit)) }
 
 // failure says what was wrong with the way that the program ended.
-func (p *process) failure(ignoreStatus bool) error {
+func (p *process) failure() error {
 	state := p.command.ProcessState
-	if state != nil && (state.Success() || ignoreStatus && state.Exited()) {
+	if state != nil && state.Success() {
 		return nil
 	}
 	return fmt.Errorf("the program failed: %w", p.waitErr)

@@ -6,9 +6,12 @@
 package program
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
 	"log/slog"
+	"math"
 
 	"github.com/gridinfo/gridinfo/directory"
 	"github.com/gridinfo/gridinfo/directory/ldif"
@@ -25,9 +28,6 @@ type Options struct {
 	Env []string
 	// MaxOutput limits standard output, in bytes. Zero is DefaultMaxOutput.
 	MaxOutput int64
-	// IgnoreExitStatus accepts the output whatever status the program exits
-	// with. Death by a signal still fails the run, as the output is cut short.
-	IgnoreExitStatus bool
 	// Stderr, if set, is given the first lines of a run's standard error, each
 	// cut to a bounded length. Calls are serial, and end before the run does.
 	Stderr func(line string)
@@ -53,3 +53,20 @@ func New(o Options) *Provider { return &Provider{options: o} }
 func (p *Provider) Provide(ctx context.Context, out *directory.Edition) error {
 	return Run(ctx, p.options, func(stdout io.Reader) error { return ldif.Publish(out, stdout, "") })
 }
+
+// Stream runs a program that goes on printing LDIF entries and changes, and
+// applies each to out. Its ending is an error, whatever its status.
+func (p *Provider) Stream(ctx context.Context, out directory.Feed) error {
+	options := p.options
+	options.MaxOutput = math.MaxInt64 / 2
+	ctx, interrupt := context.WithCancel(ctx)
+	defer interrupt()
+	var refused error
+	err := Run(ctx, options, func(stdout io.Reader) error {
+		refused = ldif.Follow(stdout, out, interrupt)
+		return refused
+	})
+	return cmp.Or(refused, err, errEnded)
+}
+
+var errEnded = errors.New("the program ended, and should run for as long as the server")

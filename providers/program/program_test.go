@@ -47,7 +47,6 @@ func TestOutputIsPublished(t *testing.T) {
 		"input is empty":  {shell("cat; " + printEntry), "o=grid;"},
 		"a late child":    {shell("(while kill -0 $$; do :; done; " + printEntry + ") &"), "o=grid;"},
 		"extra variables": {program.Options{Command: program.Shell(printEntry), Env: []string{"NAME=x"}}, "o=x;"},
-		"status ignored":  {program.Options{Command: program.Shell(printEntry + "exit 3"), IgnoreExitStatus: true}, "o=grid;"},
 		"no shell":        {program.Options{Command: []string{"echo", "dn: o=$HOME *"}}, "o=$HOME *;"},
 		"at the limit":    {program.Options{Command: []string{"echo", "dn: o=x"}, MaxOutput: 8}, "o=x;"},
 	} {
@@ -73,7 +72,7 @@ func TestFailuresSayWhyAndKeepSecrets(t *testing.T) {
 		"no such file":      {program.Options{Command: []string{"/absent --password secret"}}, "no such file"},
 		"past the limit":    {program.Options{Command: []string{"yes", "# secret"}, MaxOutput: 1000}, "limit of 1000 bytes"},
 		"killed": {
-			program.Options{Command: program.Shell(printEntry + "kill -9 $$"), IgnoreExitStatus: true}, "signal: killed",
+			program.Options{Command: program.Shell(printEntry + "kill -9 $$")}, "signal: killed",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -46,7 +46,7 @@ func Run(ctx context.Context, o Options, read func(stdout io.Reader) error) erro
 		select {
 		case <-p.exited:
 			// A failure explains empty or broken output better than the reader can.
-			return cmp.Or(p.failure(o.IgnoreExitStatus), readErr)
+			return cmp.Or(p.failure(), readErr)
 		case <-ctx.Done():
 		}
 	}

@@ -1,0 +1,56 @@
+package gris
+
+import "github.com/gridinfo/gridinfo/directory"
+
+// places indexes a source's entries, so that a change finds its own. Everything
+// here needs the source's publishing lock.
+type places struct {
+	byKey map[string]int
+	bytes int
+}
+
+// hold makes entries the source's last good output.
+func (s *Source) hold(entries []directory.Entry) { s.entries, s.places = entries, places{} }
+
+func (s *Source) place(dn directory.DN) (int, bool) {
+	if s.places.byKey == nil {
+		s.places.byKey = make(map[string]int, len(s.entries))
+		for i, entry := range s.entries {
+			s.places.byKey[entry.DN().Key()] = i
+			s.places.bytes += entry.Size()
+		}
+	}
+	i, held := s.places.byKey[dn.Key()]
+	return i, held
+}
+
+func (s *Source) lookup(dn directory.DN) directory.Entry {
+	if i, held := s.place(dn); held {
+		return s.entries[i]
+	}
+	return directory.Entry{}
+}
+
+func (s *Source) keep(entry directory.Entry) {
+	i, held := s.place(entry.DN())
+	if !held {
+		i, s.entries = len(s.entries), append(s.entries, directory.Entry{})
+	}
+	s.places.bytes += entry.Size() - s.entries[i].Size()
+	// The key is a slice of the record, so the map must let go of the old one.
+	s.entries[i], s.places.byKey[entry.DN().Key()] = entry, i
+}
+
+// drop returns the entry that it removes, or the zero Entry.
+func (s *Source) drop(dn directory.DN) directory.Entry {
+	i, held := s.place(dn)
+	if !held {
+		return directory.Entry{}
+	}
+	entry, last := s.entries[i], len(s.entries)-1
+	s.entries[i], s.places.byKey[s.entries[last].DN().Key()] = s.entries[last], i
+	s.entries[last], s.entries = directory.Entry{}, s.entries[:last]
+	delete(s.places.byKey, dn.Key())
+	s.places.bytes -= entry.Size()
+	return entry
+}
