@@ -21,15 +21,15 @@ const DefaultMeasurementsPerMinute = 12
 // Options configures a Service. Name and Servers are required.
 type Options struct {
 	// Name is what this server is called in links. Case does not matter in names.
-	Name string `yaml:"name"`
+	Name string `yaml:"network-name"`
 	// Servers maps names to "ldap://host:port". It may list this server too, so
 	// that one list serves a whole grid.
-	Servers map[string]string `yaml:"servers"`
+	Servers map[string]string `yaml:"network-server"`
 	// TTL is how long a measurement holds. The default is a minute.
-	TTL time.Duration `yaml:"ttl"`
+	TTL time.Duration `yaml:"network-ttl"`
 	// MeasurementsPerMinute limits the measurements of all links together. A
 	// minute's worth may be used at once.
-	MeasurementsPerMinute int `yaml:"measurements-per-minute"`
+	MeasurementsPerMinute int `yaml:"network-rate"`
 }
 
 func (o Options) withDefaults() (Options, error) {
@@ -37,7 +37,7 @@ func (o Options) withDefaults() (Options, error) {
 	case o.Name == "":
 		return o, errors.New("this server has no name; give it the one that the other servers know it by")
 	case o.TTL < 0 || o.MeasurementsPerMinute < 0:
-		return o, errors.New("ttl and measurements-per-minute cannot be negative")
+		return o, errors.New("network-ttl and network-rate cannot be negative")
 	}
 	o.TTL = cmp.Or(o.TTL, gris.DefaultTTL)
 	o.MeasurementsPerMinute = cmp.Or(o.MeasurementsPerMinute, DefaultMeasurementsPerMinute)

@@ -20,11 +20,17 @@ import (
 // MaxLife caps how long one message counts for.
 const MaxLife = 24 * time.Hour
 
-// registerRDN is the first RDN of every message; the index's suffix follows.
-const registerRDN = "Mds-Vo-Op-name=register"
+// The first RDN of a message. In a registration the index's suffix follows.
+const (
+	registerRDN = "Mds-Vo-Op-name=register"
+	inviteRDN   = "Mds-Vo-Op-name=invite"
+)
 
-// A Message offers a service to an index.
+// A Message offers a service to an index. With a Valid of zero it withdraws it.
 type Message struct {
+	// Invite makes it the reverse: Service is an index, which the receiver is asked
+	// to join, and Index is empty.
+	Invite bool `json:"invite,omitempty"`
 	// Index is the suffix of the index addressed.
 	Index string `json:"index"`
 	// Service is where the registrant says that it is, and the suffix it offers.
@@ -41,12 +47,20 @@ type Message struct {
 	SizeLimit int           `json:"sizeLimit,omitempty"`
 }
 
+func (m *Message) rdn() string {
+	if m.Invite {
+		return inviteRDN
+	}
+	return registerRDN
+}
+
 // Describe returns the service's attributes, as messages and lists have them.
 func (m *Message) Describe(dn string) directory.Draft {
 	seconds := func(d time.Duration) string { return strconv.Itoa(int(d.Seconds())) }
 	d := directory.Draft{DN: dn}
 	d.Add("objectClass", "Mds", "MdsVoOp", "MdsService", "MdsServiceLdap")
-	d.Add("Mds-Vo-Op-name", "register")
+	_, operation, _ := strings.Cut(m.rdn(), "=")
+	d.Add("Mds-Vo-Op-name", operation)
 	d.Add("Mds-Service-type", "ldap")
 	d.Add("Mds-Service-protocol", "0.1")
 	d.Add("Mds-Service-hn", m.Service.Host)
@@ -61,7 +75,7 @@ func (m *Message) Describe(dn string) directory.Draft {
 
 // Draft returns the entry to add when the message is sent at the given time.
 func (m *Message) Draft(now time.Time) directory.Draft {
-	d := m.Describe(registerRDN + "," + m.Index)
+	d := m.Describe(strings.TrimSuffix(m.rdn()+","+m.Index, ","))
 	now = now.Truncate(time.Second)
 	// Whole seconds are what MDS-2 reads; a fraction appears only if a span has one.
 	format := func(t time.Time) string { return t.UTC().Format("20060102150405.999Z") }
@@ -71,21 +85,18 @@ func (m *Message) Draft(now time.Time) directory.Draft {
 	return d
 }
 
-// IsMessage reports whether an added entry is meant as a registration.
-func IsMessage(s *schema.Schema, d *directory.Draft) bool {
-	dn, err := directory.ParseDN(s, d.DN)
-	return err == nil && strings.EqualFold(dn.RDN().Key(), registerRDN)
-}
-
 // ParseMessage reads an added entry. Both DNs come back in canonical form, and
 // both spans capped at MaxLife.
 func ParseMessage(s *schema.Schema, d *directory.Draft) (Message, error) {
-	if !IsMessage(s, d) {
+	dn, _ := directory.ParseDN(s, d.DN)
+	invite := dn.RDN().Key() == inviteRDN
+	if !invite && dn.RDN().Key() != registerRDN {
 		return Message{}, errors.New("only registrations can be added, and their DN starts with " + registerRDN)
 	}
 	r := fieldReader{schema: s, draft: d}
 	m := Message{
-		Index: r.dn("the DN", d.DN).Parent().String(),
+		Invite: invite,
+		Index:  r.dn("the DN", d.DN).Parent().String(),
 		Service: grip.URL{
 			Host: r.host("Mds-Service-hn"),
 			Port: r.number("Mds-Service-port", 1, 65535),

@@ -32,13 +32,22 @@ func ParseNetwork(text string) (netip.Prefix, error) {
 	return network.Masked(), nil
 }
 
-func (p *Policy) admits(from netip.Addr) bool {
+// Admits reports whether messages from an address are taken.
+func (p *Policy) Admits(from netip.Addr) bool {
 	return from.IsLoopback() ||
 		slices.ContainsFunc(p.Networks, func(network netip.Prefix) bool { return network.Contains(from.WithZone("")) })
 }
 
 // hostToDial returns where to reach a registrant that claims to be at a host.
 func (p *Policy) hostToDial(claimed string, from netip.Addr) string {
+	if claimed != "localhost" && p.believes(claimed, from) {
+		return claimed
+	}
+	return from.String()
+}
+
+// believes reports whether a host may be dialled on the word of an address.
+func (p *Policy) believes(claimed string, from netip.Addr) bool {
 	address, _ := netip.ParseAddr(claimed)
 	allows := func(rule string) bool {
 		if network, err := ParseNetwork(rule); err == nil {
@@ -48,8 +57,10 @@ func (p *Policy) hostToDial(claimed string, from netip.Addr) string {
 		return matches
 	}
 	// A machine has many loopback addresses, and sends from only one of them.
-	if address.IsLoopback() && from.IsLoopback() || slices.ContainsFunc(p.Dial, allows) {
-		return claimed
-	}
-	return from.String()
+	return isLoopback(claimed) && from.IsLoopback() || from.IsValid() && address == from || slices.ContainsFunc(p.Dial, allows)
+}
+
+func isLoopback(host string) bool {
+	address, _ := netip.ParseAddr(host)
+	return address.IsLoopback() || host == "localhost"
 }

@@ -3,9 +3,11 @@ package grrp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
+	"net/netip"
 	"sync"
 	"time"
 
@@ -19,7 +21,10 @@ import (
 // DefaultPeriod is how often a Sender renews, unless told otherwise.
 const DefaultPeriod = 30 * time.Second
 
-const sendTimeout = 10 * time.Second
+const (
+	sendTimeout  = 10 * time.Second
+	leaveTimeout = 2 * time.Second
+)
 
 // A Sender keeps one service registered with one index.
 type Sender struct {
@@ -43,6 +48,8 @@ type SenderStatus struct {
 	// Accepted is when the index last took a message.
 	Accepted time.Time `json:"accepted,omitzero"`
 	Error    string    `json:"error,omitempty"`
+	// Address is where the index was then.
+	Address netip.Addr `json:"address,omitzero"`
 }
 
 // Status returns the outcome of the last message.
@@ -61,16 +68,37 @@ func (s *Sender) Run(ctx context.Context) {
 	m.Index, m.Valid = s.Index.DN, cmp.Or(m.Valid, 2*period)
 	m.Keep = cmp.Or(m.Keep, 2*m.Valid)
 	lease.Renew(ctx, period, func() (bool, error) {
-		err := s.transmit(ctx, m)
+		address, err := transmit(ctx, s.Index, m)
 		if ctx.Err() == nil {
-			s.record(err)
+			s.record(address, err)
 		}
 		return false, err
 	})
 }
 
+// Leave ends the registration at once, after Run. It tries once and briefly, as
+// the registration would run out anyway.
+func (s *Sender) Leave(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, leaveTimeout)
+	defer cancel()
+	m := s.Message
+	m.Index, m.Valid, m.Keep = s.Index.DN, 0, 0
+	if status := s.Status(); status.Error == "" || !status.Accepted.IsZero() {
+		_, _ = transmit(ctx, s.Index, m)
+	}
+}
+
+// Invite asks a server to register with an index for some time.
+func Invite(ctx context.Context, server, index grip.URL, life time.Duration) error {
+	_, err := transmit(ctx, server, Message{Invite: true, Service: index, Valid: life, Keep: life})
+	if refusal, refused := errors.AsType[*ldap.Error](err); refused && refusal.ResultCode == ldap.LDAPResultUnwillingToPerform {
+		return &directory.Error{Code: directory.UnwillingToPerform, Message: refusal.Err.Error()}
+	}
+	return err
+}
+
 // record logs changes only, however long an index stays away.
-func (s *Sender) record(err error) {
+func (s *Sender) record(address netip.Addr, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	log := cmp.Or(s.Logger, slog.Default()).With("index", s.Index.String(), "suffix", s.Message.Service.DN)
@@ -84,15 +112,19 @@ func (s *Sender) record(err error) {
 	if s.status.Error != "" || s.status.Accepted.IsZero() {
 		log.Info("registered with an index")
 	}
-	s.status = SenderStatus{Accepted: time.Now()}
+	s.status = SenderStatus{Accepted: time.Now(), Address: address}
 }
 
-func (s *Sender) transmit(ctx context.Context, m Message) error {
+// transmit sends one message, and returns the address that it went to.
+func transmit(ctx context.Context, to grip.URL, m Message) (address netip.Addr, err error) {
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
-	socket, err := new(net.Dialer).DialContext(ctx, "tcp", s.Index.Address())
+	socket, err := new(net.Dialer).DialContext(ctx, "tcp", to.Address())
 	if err != nil {
-		return err
+		return address, err
+	}
+	if remote, isTCP := socket.RemoteAddr().(*net.TCPAddr); isTCP {
+		address = remote.AddrPort().Addr().Unmap()
 	}
 	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
 	if local, isTCP := socket.LocalAddr().(*net.TCPAddr); isTCP && m.Service.Host == "" {
@@ -106,9 +138,9 @@ func (s *Sender) transmit(ctx context.Context, m Message) error {
 		err = conn.Add(addRequest(m.Draft(time.Now())))
 	}
 	if err != nil && ctx.Err() != nil {
-		return fmt.Errorf("no answer within %s", sendTimeout)
+		return address, fmt.Errorf("no answer within %s", sendTimeout)
 	}
-	return err
+	return address, err
 }
 
 func addRequest(d directory.Draft) *ldap.AddRequest {

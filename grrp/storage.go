@@ -18,7 +18,7 @@ type Storage interface {
 }
 
 // bucket holds each Registration as JSON.
-const bucket = "registrations"
+func (t *Table) bucket() string { return t.noun() + "s" }
 
 // save queues a registration, or with nil its removal. Call what it returns
 // after unlocking. A failure only costs a registration that its next message
@@ -31,7 +31,7 @@ func (t *Table) save(key string, r *Registration) (wait func()) {
 	if r != nil {
 		value, _ = json.Marshal(r)
 	}
-	stored := t.options.Storage.Put(bucket, key, value)
+	stored := t.options.Storage.Put(t.bucket(), key, value)
 	return func() {
 		if err := stored(); err != nil {
 			t.options.Logger.Error("cannot store a registration", "error", err)
@@ -51,7 +51,7 @@ func (t *Table) restore() error {
 		damage   error
 	}
 	var records []record
-	if err := t.options.Storage.Each(bucket, func(key string, value []byte) error {
+	if err := t.options.Storage.Each(t.bucket(), func(key string, value []byte) error {
 		r := record{storedAs: key}
 		r.damage = json.Unmarshal(value, &r.Registration)
 		records = append(records, r)

@@ -60,8 +60,11 @@ func (r *Registration) statusAt(now time.Time) Status {
 type TableOptions struct {
 	Schema *schema.Schema
 	Index  directory.DN
-	Policy Policy
-	Logger *slog.Logger
+	// Invitations makes it a table of the indexes that this server is invited to,
+	// with no Index.
+	Invitations bool
+	Policy      Policy
+	Logger      *slog.Logger
 	// Storage, if set, keeps registrations across restarts.
 	Storage Storage
 	// Admit, if set, can refuse a service that is not registered at present.
@@ -105,6 +108,13 @@ func (t *Table) Close() {
 	}
 }
 
+func (t *Table) noun() string {
+	if t.options.Invitations {
+		return "invitation"
+	}
+	return "registration"
+}
+
 // SetPolicy applies to later messages. A registration that it would refuse
 // runs out unrenewed.
 func (t *Table) SetPolicy(policy Policy) {
@@ -123,7 +133,7 @@ func (t *Table) Register(m Message, from netip.Addr) error {
 		return err
 	}
 	if changed {
-		t.options.Logger.Info("registered", "service", r.Service.String(), "from", from, "for", m.Valid)
+		t.options.Logger.Info(t.noun()+" received", "status", r.Status, "service", r.Service.String(), "from", from, "for", m.Valid)
 		t.options.Changed(t.list())
 	}
 	saved := t.save(r.key(), &r)
@@ -168,8 +178,15 @@ func (t *Table) check(r *Registration) error {
 	index, err := directory.ParseDN(t.options.Schema, r.Index)
 	switch {
 	case t.closed:
-		return errors.New("the index is shutting down")
-	case !t.options.Policy.admits(r.From):
+		return errors.New("the server is shutting down")
+	case r.Invite != t.options.Invitations:
+		return errors.New("registrations and invitations cannot stand for each other")
+	case r.Invite && !t.options.Policy.Admits(r.From):
+		return fmt.Errorf("%s may not invite this server; its --allow-join must cover that address", r.From)
+	case r.Invite && !t.options.Policy.believes(r.Service.Host, r.From):
+		return fmt.Errorf("this server may not join an index at %s; its --allow-join must cover that host", r.Service.Host)
+	case r.Invite:
+	case !t.options.Policy.Admits(r.From):
 		return fmt.Errorf("%s may not register here; the index's --allow-register must cover it", r.From)
 	case err != nil || !index.Equal(t.options.Index):
 		return fmt.Errorf("this index is %s and not %s", t.options.Index, r.Index)
@@ -199,7 +216,7 @@ func (t *Table) age(key string) {
 	case status == held.Status:
 		return
 	case held.Status == Valid:
-		t.options.Logger.Warn("a registration ended unrenewed", "service", held.Service.String())
+		t.options.Logger.Warn(t.noun()+" ended unrenewed", "service", held.Service.String())
 	}
 	held.Status = status
 	t.options.Changed(t.list())

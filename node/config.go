@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/gridinfo/gridinfo/forecast"
 	"github.com/gridinfo/gridinfo/providers/slurm"
 )
 
@@ -27,12 +28,15 @@ type Config struct {
 	Host        bool             `yaml:"host"`
 	LDIF        List             `yaml:"ldif"`
 	Exec        List             `yaml:"exec"`
+	Stream      List             `yaml:"stream"`
 	Providers   []ProviderConfig `yaml:"providers"`
 	TTL         time.Duration    `yaml:"ttl"`
 	Timeout     time.Duration    `yaml:"timeout"`
 	Grace       time.Duration    `yaml:"grace"`
 	DeleteDelay time.Duration    `yaml:"delete-delay"`
 	Slurm       SlurmConfig      `yaml:"slurm"`
+
+	Network forecast.Options `yaml:",inline"`
 
 	BDIIConf     string `yaml:"bdii-conf"`
 	SiteURLs     string `yaml:"site-urls"`
@@ -44,6 +48,9 @@ type Config struct {
 	GIIS          string        `yaml:"giis"`
 	GIISMode      string        `yaml:"giis-mode"`
 	GIISPoll      time.Duration `yaml:"giis-poll"`
+	GIISFilter    string        `yaml:"giis-filter"`
+	GIISAttribute List          `yaml:"giis-attribute"`
+	GIISNoPruning bool          `yaml:"giis-no-pruning"`
 	Child         List          `yaml:"child"`
 	ChildTimeout  time.Duration `yaml:"child-timeout"`
 	AllowRegister List          `yaml:"allow-register"`
@@ -53,6 +60,10 @@ type Config struct {
 	Register       List          `yaml:"register"`
 	RegisterSuffix List          `yaml:"register-suffix"`
 	RegisterPeriod time.Duration `yaml:"register-period"`
+	Discover       List          `yaml:"discover"`
+	DiscoverFilter string        `yaml:"discover-filter"`
+	DNS            string        `yaml:"dns"`
+	AllowJoin      List          `yaml:"allow-join"`
 }
 
 // ProviderConfig is a program with settings of its own. Those left out are the
@@ -60,6 +71,7 @@ type Config struct {
 type ProviderConfig struct {
 	Name       string        `yaml:"name"`
 	Exec       string        `yaml:"exec"`
+	Stream     bool          `yaml:"stream"`
 	Namespace  List          `yaml:"namespace"`
 	TTL        time.Duration `yaml:"ttl"`
 	Timeout    time.Duration `yaml:"timeout"`

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/gridinfo/gridinfo/directory"
+	"github.com/gridinfo/gridinfo/forecast"
 	"github.com/gridinfo/gridinfo/giis"
 	"github.com/gridinfo/gridinfo/grip"
 	"github.com/gridinfo/gridinfo/gris"
@@ -38,25 +39,26 @@ type Options struct {
 
 // A Node is a running server.
 type Node struct {
-	options  Options
-	started  time.Time
-	schema   *schema.Schema
-	db       *durable.DB
-	address  *net.TCPAddr
-	gris     *gris.GRIS
-	index    *giis.Index
-	bdii     *bdii.BDII
-	searcher directory.Searcher
-	server   *grip.Server
-	pidFile  string
-	running  sync.WaitGroup
+	options   Options
+	started   time.Time
+	schema    *schema.Schema
+	db        *durable.DB
+	address   *net.TCPAddr
+	gris      *gris.GRIS
+	index     *giis.Index
+	bdii      *bdii.BDII
+	links     *forecast.Service
+	registrar *registrar
+	searcher  directory.Searcher
+	server    *grip.Server
+	pidFile   string
+	running   sync.WaitGroup
 
 	// mu guards what a reload changes.
 	mu      sync.Mutex
 	stopped bool
 	plan    *plan
 	sources map[string]*gris.Source
-	senders map[registration]*sender
 }
 
 // Start starts a server, which answers by the time it returns.
@@ -100,7 +102,7 @@ func newNode(config Config, options Options) (*Node, error) {
 	p, err := newPlan(config, s, len(options.Sources) > 0)
 	return &Node{
 		options: options, started: time.Now(), schema: s, plan: p,
-		sources: map[string]*gris.Source{}, senders: map[registration]*sender{},
+		sources: map[string]*gris.Source{},
 	}, err
 }
 
@@ -127,11 +129,13 @@ func (n *Node) start() error {
 		// ARC's providers do nothing until it is there.
 		n.writePIDFile(n.plan.bdii.Conf.PIDFile)
 	}
-	if err := n.startSources(options); err != nil {
+	if err = n.startSources(options); err == nil {
+		n.registrar, err = startRegistrar(n.plan, n.address, options.Storage, n.options.Logger)
+	}
+	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
 	n.serve(listener)
-	n.applyRegistrations()
 	return nil
 }
 
@@ -167,27 +171,15 @@ func (n *Node) startSources(options gris.Options) (err error) {
 	if n.plan.bdii != nil {
 		n.bdii, n.searcher = bdii.Start(n.gris, *n.plan.bdii), bdii.WithAliases(n.schema, n.searcher)
 	}
+	if network := n.plan.Network; network.Name != "" || len(network.Servers) > 0 {
+		if n.links, err = forecast.New(n.schema, n.options.Logger, network); err != nil {
+			return err
+		}
+	}
 	if err := n.gris.DiscardOrphans(); err != nil {
 		n.options.Logger.Warn("cannot tidy the data file", "error", err)
 	}
 	return nil
-}
-
-func (n *Node) serve(listener net.Listener) {
-	options := grip.ServerOptions{
-		Schema: n.schema, Searcher: n.searcher, Suffixes: n.gris.Suffixes, Version: n.options.Version,
-		Extensions: map[string]grip.Extension{oidStatus: n.serveStatus}, Logger: n.options.Logger,
-	}
-	if n.index != nil {
-		options.Adder = n.index
-	}
-	n.server = grip.NewServer(options)
-	n.running.Go(func() {
-		if err := n.server.Serve(listener); err != nil {
-			n.options.Logger.Error("no longer listening", "error", err)
-		}
-	})
-	n.options.Logger.Info("serving", "url", "ldap://"+n.address.String(), "version", n.options.Version)
 }
 
 func (n *Node) membership(p *plan) giis.Membership {
@@ -211,11 +203,6 @@ func (n *Node) Schema() *schema.Schema { return n.schema }
 // Suffixes returns the entries at the top of the tree.
 func (n *Node) Suffixes(ctx context.Context) ([]directory.DN, error) { return n.gris.Suffixes(ctx) }
 
-// Search implements directory.Searcher, without going through the network.
-func (n *Node) Search(ctx context.Context, q *directory.Query, out directory.Sink) error {
-	return n.searcher.Search(ctx, q, out)
-}
-
 // Shutdown stops the server. Requests that have begun may finish until ctx ends.
 // A second call does nothing.
 func (n *Node) Shutdown(ctx context.Context) error {
@@ -225,12 +212,11 @@ func (n *Node) Shutdown(ctx context.Context) error {
 		return nil
 	}
 	n.stopped = true
-	for _, s := range n.senders {
-		s.stop()
-	}
 	n.mu.Unlock()
 	var err error
 	if n.server != nil {
+		// Indexes are told first, so that they drop the entries and do not keep them as stale.
+		n.registrar.close()
 		err = n.server.Shutdown(ctx)
 	}
 	return errors.Join(err, n.stop())
@@ -246,6 +232,9 @@ func (n *Node) stop() (err error) {
 	}
 	if n.bdii != nil {
 		n.bdii.Close()
+	}
+	if n.links != nil {
+		n.links.Close()
 	}
 	n.running.Wait()
 	if n.db != nil {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,8 +18,6 @@ import (
 	"github.com/gridinfo/gridinfo/gris"
 	"github.com/gridinfo/gridinfo/grrp"
 	"github.com/gridinfo/gridinfo/internal/bdii"
-	"github.com/gridinfo/gridinfo/internal/mdsconf"
-	"github.com/gridinfo/gridinfo/providers/host"
 	"github.com/gridinfo/gridinfo/schema"
 )
 
@@ -50,17 +47,14 @@ type plan struct {
 	// indexesItself says that the server's own GRIS is a child of its index.
 	indexesItself bool
 	registrations []registration
+	// offers is what the server registers with an index that it is invited to or finds.
+	offers     []grip.URL
+	finders    []grrp.Finder
+	joinPolicy grrp.Policy
 	// bdii is nil when the server stands in for no BDII.
 	bdii *bdii.Options
 	// problem is the first wrong setting found.
 	problem error
-}
-
-// A registration is what one grrp.Sender is to do.
-type registration struct {
-	index   grip.URL
-	message grrp.Message
-	period  time.Duration
 }
 
 func newPlan(config Config, s *schema.Schema, embedded bool) (*plan, error) {
@@ -72,12 +66,12 @@ func newPlan(config Config, s *schema.Schema, embedded bool) (*plan, error) {
 	if _, _, err := net.SplitHostPort(p.Listen); err != nil {
 		p.refuse("listen", fmt.Errorf("%q is not HOST:PORT", p.Listen))
 	}
-	if p.GIIS == "" && (len(p.Child) > 0 || len(p.AllowRegister) > 0) {
-		p.refuse("giis", errors.New("child and allow-register are for an index; give its suffix, such as "+defaultIndex))
+	if p.GIIS == "" && len(p.Child)+len(p.AllowRegister)+len(p.GIISFilter)+len(p.GIISAttribute) > 0 {
+		p.refuse("giis", errors.New("child, allow-register, giis-filter and giis-attribute are for an index; give its suffix, such as "+defaultIndex))
 	}
 	p.planSources()
 	if len(p.sources) == 0 && p.GIIS == "" && p.bdii == nil && !embedded {
-		p.Host, p.indexesItself = true, len(p.Register)+len(p.MDSRegister) == 0
+		p.Host, p.indexesItself = true, len(p.Register)+len(p.MDSRegister)+len(p.Discover) == 0
 		p.planSources()
 	}
 	if p.indexesItself {
@@ -166,6 +160,41 @@ func (p *plan) urlWithDN(key, text string) grip.URL {
 	return url
 }
 
+// hosts checks a list of networks and name patterns.
+func (p *plan) hosts(key string, list []string) []string {
+	for _, text := range list {
+		// No host name has a slash, so this can only be meant as a network.
+		if _, err := grrp.ParseNetwork(text); strings.Contains(text, "/") {
+			p.refuse(key, err)
+		}
+	}
+	return list
+}
+
+// filter gives the zero Filter, which matches everything, for "".
+func (p *plan) filter(key, text string) (f directory.Filter) {
+	if text != "" {
+		var err error
+		f, err = directory.ParseFilter(text)
+		p.refuse(key, err)
+	}
+	return f
+}
+
+func (p *plan) view(mode giis.Mode) *giis.View {
+	if p.GIISFilter == "" && len(p.GIISAttribute) == 0 {
+		return nil
+	}
+	if mode != giis.Mirror && mode != giis.Cache {
+		p.refuse("giis-mode", errors.New("giis-filter and giis-attribute need a mode that copies: mirror or cache"))
+	}
+	view := &giis.View{Filter: p.filter("giis-filter", p.GIISFilter)}
+	for _, names := range p.GIISAttribute {
+		view.Attributes = append(view.Attributes, strings.Fields(strings.ReplaceAll(names, ",", " "))...)
+	}
+	return view
+}
+
 func (p *plan) planIndex() {
 	mode, err := giis.ParseMode(cmp.Or(p.GIISMode, string(giis.Mirror)))
 	if p.refuse("giis-mode", err); p.GIIS == "" {
@@ -173,6 +202,7 @@ func (p *plan) planIndex() {
 	}
 	p.index = &giis.Options{
 		Suffix: p.dn("giis", p.GIIS), Mode: mode, Deadline: p.ChildTimeout, Poll: p.GIISPoll,
+		View: p.view(mode), NoPruning: p.GIISNoPruning,
 		Copying: gris.SourceOptions{Timeout: p.Timeout, Grace: p.Grace, Warm: mode == giis.Mirror && !p.indexesItself},
 	}
 	for _, text := range p.Child {
@@ -183,13 +213,7 @@ func (p *plan) planIndex() {
 		p.refuse("allow-register", err)
 		p.index.Policy.Networks = append(p.index.Policy.Networks, network)
 	}
-	for _, text := range p.AllowDial {
-		// No host name has a slash, so this can only be meant as a network.
-		if _, err := grrp.ParseNetwork(text); strings.Contains(text, "/") {
-			p.refuse("allow-dial", err)
-		}
-	}
-	p.index.Policy.Dial = p.AllowDial
+	p.index.Policy.Dial = p.hosts("allow-dial", p.AllowDial)
 	for _, group := range p.Replicas {
 		if len(group) < 2 {
 			p.refuse("replicas", errors.New("each item is a group of two or more servers, such as [ldap://a:2135, ldap://b:2135]"))
@@ -201,36 +225,6 @@ func (p *plan) planIndex() {
 			servers = append(servers, url)
 		}
 		p.index.Replicas = append(p.index.Replicas, servers)
-	}
-}
-
-// planRegistrations leaves a port of 0 for the listening one.
-func (p *plan) planRegistrations() {
-	var service grip.URL
-	if p.Advertise != "" {
-		name, port, err := net.SplitHostPort(p.Advertise)
-		number, _ := strconv.ParseUint(port, 10, 16)
-		if service.Host, service.Port = name, int(number); err != nil || strconv.Itoa(service.Port) != port {
-			p.refuse("advertise", fmt.Errorf("%q is not HOST:PORT", p.Advertise))
-		}
-	}
-	suffixes := p.RegisterSuffix
-	if len(suffixes) == 0 {
-		suffixes = List{cmp.Or(p.GIIS, host.DefaultSuffix)}
-	}
-	for _, text := range p.Register {
-		for _, suffix := range suffixes {
-			service.DN = p.dn("register-suffix", suffix).String()
-			p.registrations = append(p.registrations,
-				registration{p.urlWithDN("register", text), grrp.Message{Service: service}, p.RegisterPeriod})
-		}
-	}
-	for _, path := range p.MDSRegister {
-		blocks, err := mdsconf.ReadRegistrations(p.schema, path)
-		p.fail(err)
-		for _, block := range blocks {
-			p.registrations = append(p.registrations, registration{block.Index, block.Message, cmp.Or(block.Period, p.RegisterPeriod)})
-		}
 	}
 }
 

@@ -1,12 +1,10 @@
 package node
 
 import (
-	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
-
-	"github.com/gridinfo/gridinfo/grrp"
 )
 
 // Reload applies a new Config without dropping a client. Sources and
@@ -32,7 +30,7 @@ func (n *Node) Reload(config Config) error {
 	}
 	n.plan = next
 	n.applySources()
-	n.applyRegistrations()
+	n.registrar.configure(next)
 	return nil
 }
 
@@ -50,12 +48,16 @@ func (p *plan) needsRestart(next *plan) string {
 		return "log-format"
 	case (p.bdii == nil) != (next.bdii == nil) || p.bdii != nil && *p.bdii != *next.bdii:
 		return "the BDII configuration"
+	case !reflect.DeepEqual(p.Network, next.Network):
+		return "network"
 	case p.GIIS != next.GIIS:
 		return "giis"
 	case p.index == nil:
 		return ""
 	case p.index.Mode != next.index.Mode:
 		return "giis-mode"
+	case !reflect.DeepEqual(p.index.View, next.index.View) || p.GIISNoPruning != next.GIISNoPruning:
+		return "giis-filter, giis-attribute or giis-no-pruning"
 	case p.GIISPoll != next.GIISPoll || p.ChildTimeout != next.ChildTimeout:
 		return "giis-poll or child-timeout"
 	case p.Timeout != next.Timeout || p.Grace != next.Grace:
@@ -79,38 +81,4 @@ func (n *Node) applySources() {
 			delete(n.sources, settings)
 		}
 	}
-}
-
-type sender struct {
-	*grrp.Sender
-	stop context.CancelFunc
-}
-
-func (n *Node) applyRegistrations() {
-	for r, s := range n.senders {
-		if !slices.Contains(n.plan.registrations, r) {
-			s.stop()
-			delete(n.senders, r)
-		}
-	}
-	for _, r := range n.plan.registrations {
-		if n.senders[r] == nil {
-			n.senders[r] = n.startSender(r)
-		}
-	}
-}
-
-func (n *Node) startSender(r registration) *sender {
-	s := &sender{Sender: &grrp.Sender{Index: r.index, Message: r.message, Period: r.period, Logger: n.options.Logger}}
-	if s.Message.Service.Port == 0 {
-		s.Message.Service.Port = n.address.Port
-	}
-	// A server that listens on one address can be reached on no other.
-	if s.Message.Service.Host == "" && !n.address.IP.IsUnspecified() {
-		s.Message.Service.Host = n.address.IP.String()
-	}
-	var ctx context.Context
-	ctx, s.stop = context.WithCancel(context.Background())
-	n.running.Go(func() { s.Run(ctx) })
-	return s
 }

@@ -30,12 +30,17 @@ const (
 // fileTimeout lets a file of any size load, and a slow writer finish.
 const fileTimeout = 10 * time.Minute
 
+// streamWait is how long searches wait for a streaming program to begin.
+const streamWait = 2 * time.Second
+
 // A plannedSource is a source that has not started. A reload leaves a running
 // source alone if its settings are still the same.
 type plannedSource struct {
 	settings string
 	options  gris.SourceOptions
 	provider func(*slog.Logger) gris.Provider
+	// streams says that the provider is to be run as a gris.Streamer.
+	streams bool
 }
 
 func (p *plan) planSources() {
@@ -49,6 +54,9 @@ func (p *plan) planSources() {
 	var programs []ProviderConfig
 	for _, command := range p.Exec {
 		programs = append(programs, ProviderConfig{Exec: command})
+	}
+	for _, command := range p.Stream {
+		programs = append(programs, ProviderConfig{Exec: command, Stream: true})
 	}
 	for _, config := range append(programs, p.Providers...) {
 		p.addProgram(config, program.Shell(config.Exec))
@@ -94,9 +102,13 @@ func (p *plan) addProgram(config ProviderConfig, command []string) {
 	for _, text := range config.Namespace {
 		options.Namespace = append(options.Namespace, p.dn("namespace", text))
 	}
-	p.addSource(fmt.Sprint(command, config.MaxBytes), options, func(log *slog.Logger) gris.Provider {
+	if config.Stream {
+		options.Wait, options.MaxBytes = streamWait, int(cmp.Or(config.MaxBytes, program.DefaultMaxOutput))
+	}
+	p.addSource(fmt.Sprint(command, config.MaxBytes, config.Stream), options, func(log *slog.Logger) gris.Provider {
 		return program.New(program.Options{Command: command, MaxOutput: config.MaxBytes, Stderr: program.LogTo(log)})
 	})
+	p.sources[len(p.sources)-1].streams = config.Stream
 }
 
 // programName leaves out arguments and variables. Anyone can read a source's
@@ -116,12 +128,15 @@ func (p *plan) addSource(settings string, options gris.SourceOptions, provider f
 	for name, n := options.Name, 2; slices.ContainsFunc(p.sources, taken); n++ {
 		options.Name = fmt.Sprintf("%s#%d", name, n)
 	}
-	p.sources = append(p.sources, plannedSource{fmt.Sprintf("%s %v", settings, options), options, provider})
+	p.sources = append(p.sources, plannedSource{settings: fmt.Sprintf("%s %v", settings, options), options: options, provider: provider})
 }
 
 // start gives the source to a GRIS.
 func (s *plannedSource) start(g *gris.GRIS) *gris.Source {
 	options := s.options
 	options.Provider = s.provider(g.Logger().With("source", options.Name))
+	if s.streams {
+		options.Streamer, _ = options.Provider.(gris.Streamer)
+	}
 	return g.Add(options)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/netip"
 	"time"
 
 	"github.com/gridinfo/gridinfo/directory"
@@ -47,15 +48,16 @@ func (n *Node) Status() Status {
 	if n.bdii != nil {
 		status.Children = append(status.Children, n.bdii.Children()...)
 	}
-	for _, r := range n.plan.registrations {
-		if s := n.senders[r]; s != nil {
-			status.Registrations = append(status.Registrations, s.Status())
-		}
+	if n.links != nil {
+		status.Sources = append(status.Sources, n.links.Status()...)
+	}
+	if n.registrar != nil {
+		status.Registrations = n.registrar.status()
 	}
 	return status
 }
 
-func (n *Node) serveStatus(context.Context, string) (string, error) {
+func (n *Node) serveStatus(context.Context, string, netip.Addr) (string, error) {
 	encoded, err := json.Marshal(n.Status())
 	return string(encoded), err
 }

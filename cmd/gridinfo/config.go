@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -32,7 +33,7 @@ func addConfigFlags(flags *pflag.FlagSet) func() (node.Config, error) {
 				return
 			}
 			values := []string{given.Value.String()}
-			if repeated, isList := given.Value.(pflag.SliceValue); isList {
+			if repeated, isList := given.Value.(interface{ GetSlice() []string }); isList {
 				values = repeated.GetSlice()
 			}
 			for _, value := range values {
@@ -60,6 +61,7 @@ func bindConfig(flags *pflag.FlagSet, c *node.Config) {
 	flags.BoolVar(&c.Slurm.Enabled, "slurm", c.Slurm.Enabled, "describe this Slurm cluster in GLUE 2, under o=glue")
 	list(&c.LDIF, "ldif", "serve an LDIF file, or a folder of them, at `PATH`, and follow its changes")
 	list(&c.Exec, "exec", "serve the LDIF that a shell `COMMAND` prints")
+	list(&c.Stream, "stream", "follow the LDIF entries and changes that a long-running shell `COMMAND` prints")
 	duration(&c.TTL, "ttl", "how long a provider's output holds", gris.DefaultTTL)
 	duration(&c.Timeout, "timeout", "the time limit for running a provider or copying a child", gris.DefaultTimeout)
 	duration(&c.Grace, "grace", "how long a failed source's last good data stays", gris.DefaultGrace)
@@ -75,6 +77,9 @@ func bindConfig(flags *pflag.FlagSet, c *node.Config) {
 	text(&c.GIIS, "giis", "be an index with this `SUFFIX`")
 	text(&c.GIISMode, "giis-mode", fmt.Sprintf("how the index answers: a `MODE` of %v (default %s)", giis.Modes(), giis.Mirror))
 	duration(&c.GIISPoll, "giis-poll", "the longest that a copy of a child goes unrefreshed", giis.DefaultPoll)
+	text(&c.GIISFilter, "giis-filter", "copy only the entries that match this `FILTER`")
+	list(&c.GIISAttribute, "giis-attribute", "copy only this `ATTRIBUTE`")
+	flags.BoolVar(&c.GIISNoPruning, "giis-no-pruning", c.GIISNoPruning, "chain searches even to children that cannot match")
 	list(&c.Child, "child", "index the server at `URL`, ldap://host:port/SUFFIX, though it does not register")
 	duration(&c.ChildTimeout, "child-timeout", "how long a search waits for a child", giis.DefaultDeadline)
 	list(&c.AllowRegister, "allow-register", "take registrations from this `CIDR` as well as from loopback")
@@ -84,6 +89,15 @@ func bindConfig(flags *pflag.FlagSet, c *node.Config) {
 	list(&c.RegisterSuffix, "register-suffix", "offer this `DN` (default the --giis suffix, else Mds-Vo-name=local,o=grid)")
 	duration(&c.RegisterPeriod, "register-period", "how often to renew; a registration lives two periods", grrp.DefaultPeriod)
 	text(&c.Advertise, "advertise", "tell indexes that this server is at `HOST:PORT`")
+	list(&c.Discover, "discover", "register with the indexes that `URL` lists: ldap://host:port/INDEX, or srv://DOMAIN/SUFFIX")
+	text(&c.DiscoverFilter, "discover-filter", "of an index's registrations, join only those that match this `FILTER`")
+	text(&c.DNS, "dns", "look up SRV records at `HOST:PORT` and not with the system's resolver")
+	list(&c.AllowJoin, "allow-join", "take invitations from, and join indexes at, this `HOST` (a CIDR, or a name with *) as well as loopback")
+
+	text(&c.Network.Name, "network-name", "this server's `NAME` in links, which are measured under o=network")
+	flags.Var(&namedURLs{into: &c.Network.Servers}, "network-server", "a server that links may lead to, as `NAME=URL`; repeatable")
+	duration(&c.Network.TTL, "network-ttl", "how long a link's measurement holds", gris.DefaultTTL)
+	flags.IntVar(&c.Network.MeasurementsPerMinute, "network-rate", c.Network.MeasurementsPerMinute, "measure at most `N` links a minute (default 12)")
 
 	text(&c.LogLevel, "log-level", "log at this `LEVEL` and above: debug, info, warn or error (default info)")
 	text(&c.LogFormat, "log-format", "log in this `FORMAT`: text or json (default text)")
@@ -107,5 +121,27 @@ func (d *positiveDuration) Set(text string) error {
 		return errors.New("give a length of time above zero, such as 500ms, 30s or 5m")
 	}
 	*d = positiveDuration(parsed)
+	return nil
+}
+
+// namedURLs is a repeatable NAME=URL. Its first use replaces the file's map.
+type namedURLs struct {
+	into  *map[string]string
+	given []string
+}
+
+func (n *namedURLs) Type() string       { return "NAME=URL" }
+func (n *namedURLs) String() string     { return strings.Join(n.given, " ") }
+func (n *namedURLs) GetSlice() []string { return n.given }
+
+func (n *namedURLs) Set(text string) error {
+	name, url, found := strings.Cut(text, "=")
+	if !found {
+		return errors.New("give NAME=ldap://host:port")
+	}
+	if n.given = append(n.given, text); len(n.given) == 1 {
+		*n.into = map[string]string{}
+	}
+	(*n.into)[name] = url
 	return nil
 }

@@ -39,7 +39,7 @@ var errNegative = errors.New("negative answer")
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{Use: "gridinfo", Short: "A grid information service that speaks LDAP", Version: version()}
-	root.AddCommand(serveCommand(), searchCommand(), statusCommand(), checkCommand(), versionCommand())
+	root.AddCommand(serveCommand(), searchCommand(), statusCommand(), checkCommand(), inviteCommand(), versionCommand())
 	return root
 }
 

@@ -81,11 +81,22 @@ func (planFormat) end(dst []byte, count int) []byte {
 // jsonFormat is an array with an entry on each line.
 type jsonFormat struct{}
 
+// A jsonEntry has a Change only in a watch.
+type jsonEntry struct {
+	Change     string              `json:"change,omitempty"`
+	DN         string              `json:"dn"`
+	Attributes map[string][]string `json:"attributes,omitzero"`
+}
+
 func (jsonFormat) entry(dst []byte, e directory.Entry, index int) []byte {
-	record := struct {
-		DN         string              `json:"dn"`
-		Attributes map[string][]string `json:"attributes"`
-	}{e.DN().String(), map[string][]string{}}
+	if index == 0 {
+		return appendJSON(append(dst, "[\n"...), e, "")
+	}
+	return appendJSON(append(dst, ",\n"...), e, "")
+}
+
+func appendJSON(dst []byte, e directory.Entry, change string) []byte {
+	record := jsonEntry{change, e.DN().String(), map[string][]string{}}
 	for a := range e.Attributes() {
 		name, values := a.Name(), slices.Collect(a.Values())
 		// JSON has no way to hold other bytes.
@@ -97,12 +108,8 @@ func (jsonFormat) entry(dst []byte, e directory.Entry, index int) []byte {
 		}
 		record.Attributes[name] = values
 	}
-	separator := ",\n"
-	if index == 0 {
-		separator = "[\n"
-	}
 	encoded, _ := json.Marshal(record)
-	return append(append(dst, separator...), encoded...)
+	return append(dst, encoded...)
 }
 
 func (jsonFormat) end(dst []byte, count int) []byte {

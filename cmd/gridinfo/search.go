@@ -15,10 +15,11 @@ import (
 
 type searchFlags struct {
 	remote
-	base          string
-	scope, format *choice
-	limit         int
-	explain       bool
+	base           string
+	scope, format  *choice
+	limit          int
+	explain, watch bool
+	threshold      string
 }
 
 func searchCommand() *cobra.Command {
@@ -27,11 +28,15 @@ func searchCommand() *cobra.Command {
 		Use:   "search [FILTER] [ATTRIBUTE...]",
 		Short: "Search a server",
 		Example: `  gridinfo search '(Mds-Cpu-Total-count>=1)' Mds-Host-hn Mds-Cpu-Total-count -o table
-  gridinfo search -b o=glue --explain '(&(objectClass=GLUE2Share)(GLUE2ComputingShareFreeSlots>=32))'`,
+  gridinfo search -b o=glue --explain '(&(objectClass=GLUE2Share)(GLUE2ComputingShareFreeSlots>=32))'
+  gridinfo search --watch --threshold Mds-Memory-Ram-Total-freeMB:100 '(objectClass=MdsHost)'`,
 		RunE: func(command *cobra.Command, args []string) error {
 			q, err := f.query(args)
 			if err != nil {
 				return usageError{err}
+			}
+			if f.watch || f.threshold != "" {
+				return f.watchAll(command, q)
 			}
 			return f.use(command.Context(), func(ctx context.Context, s session) error { return f.search(ctx, s, q, command) })
 		},
@@ -43,6 +48,8 @@ func searchCommand() *cobra.Command {
 	flags.VarP(f.scope, "scope", "s", "how far beneath the base to look")
 	flags.IntVarP(&f.limit, "limit", "z", 0, "stop after `N` entries")
 	flags.BoolVar(&f.explain, "explain", false, "print how the server answers, instead of the entries")
+	flags.BoolVarP(&f.watch, "watch", "w", false, "go on to print every change, until interrupted")
+	flags.StringVar(&f.threshold, "threshold", "", "watch, and print a modification only when a number has moved: `ATTRIBUTE:AMOUNT`")
 	return command
 }
 
