@@ -111,6 +111,9 @@ func run(opts options) error {
 	if err := b.measureLoading(memory); err != nil {
 		return err
 	}
+	if err := b.measureLive(); err != nil {
+		return err
+	}
 	return b.report.conclusion()
 }
 

@@ -38,16 +38,16 @@ func chooseCPUs() (cpus, error) {
 // pinDriver confines this process, and what it starts without taskset, to the driver's CPU.
 func (c cpus) pinDriver() error {
 	runtime.GOMAXPROCS(1)
-	return setAffinity(strconv.Itoa(c.driver))
+	return pin(os.Getpid(), strconv.Itoa(c.driver))
 }
 
 func (c cpus) unpinDriver() error {
 	defer runtime.SetDefaultGOMAXPROCS()
-	return setAffinity(c.all)
+	return pin(os.Getpid(), c.all)
 }
 
-func setAffinity(list string) error {
-	_, err := server.Run(exec.Command("taskset", "--all-tasks", "--pid", "--cpu-list", list, strconv.Itoa(os.Getpid())))
+func pin(pid int, list string) error {
+	_, err := server.Run(exec.Command("taskset", "--all-tasks", "--pid", "--cpu-list", list, strconv.Itoa(pid)))
 	return err
 }
 

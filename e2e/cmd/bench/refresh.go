@@ -81,13 +81,15 @@ func awaitShares(addr string, grid gen.Grid) error {
 	return awaitCount(conn, search, grid.Shares())
 }
 
+// awaitCount polls a search, whose base need not exist yet, until it finds want entries.
 func awaitCount(conn *wire.Conn, search wire.Search, want int) error {
 	request, err := search.Encode(1, nil)
 	if err != nil {
 		return err
 	}
 	for deadline := time.Now().Add(refreshLimit); time.Now().Before(deadline); time.Sleep(pause) {
-		if got, err := conn.Count(request); err != nil || got == want {
+		got := 0
+		if _, err := conn.Exchange(request, func(wire.Message) { got++ }); err != nil || got == want {
 			return err
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/gridinfo/gridinfo/e2e/internal/shapes"
 )
 
-const nameWidth = 36
+const nameWidth = 38
 
 // report prints Markdown tables a row at a time, and remembers the missed targets.
 type report struct {
@@ -50,6 +50,16 @@ func (r *report) loading(name, peer string, peerFigure, own, target float64) {
 	ratio := peerFigure / own
 	r.line(name, peer, figure(peerFigure), figure(own), figure(ratio), fmt.Sprint(target), r.judge(name, ratio, target))
 }
+
+func (r *report) atLeast(name string, own, target float64) {
+	r.line(name, figure(own), "at least "+figure(target), r.judge(name, own, target))
+}
+
+func (r *report) atMost(name string, own, target float64) {
+	r.line(name, figure(own), "at most "+figure(target), r.judge(name, target/own, 1))
+}
+
+func (r *report) untargeted(name string, own float64) { r.line(name, figure(own), "-", "-") }
 
 // judge takes a ratio of 0 to mean that the peer was left out.
 func (r *report) judge(name string, ratio, target float64) string {
