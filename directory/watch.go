@@ -23,7 +23,7 @@ func Watch(ctx context.Context, s Searcher, sub *Subscription, out ChangeSink) e
 type Subscription struct {
 	Query
 	// Cookie, from a Checkpoint of the same subscription, resumes it. A cookie
-	// that is too old is as good as none.
+	// that is too old is as good as none, and so is any with a Threshold.
 	Cookie string
 	// ChangesOnly leaves out what matches at the start.
 	ChangesOnly bool
@@ -79,7 +79,7 @@ type Feed interface {
 	// Edition returns the edition that collects the changes until the next Commit.
 	Edition() *Edition
 	// Lookup returns one of the source's entries as the changes so far leave it,
-	// or the zero Entry.
+	// or the zero Entry. Before a stream's first Commit it sees only the edition.
 	Lookup(dn DN) Entry
 	// Commit publishes the edition: as the source's whole content, or as changes to
 	// it. Its gaps replace the earlier ones. It fails with ErrNothingToChange if

@@ -17,6 +17,7 @@ type judge struct {
 	condition            match.Condition
 	selection            directory.Selection
 	forFilter, forAnswer *describer
+	unknown              unknownNames
 
 	// measured is the attribute of the threshold, if there is one. told holds the
 	// number that the subscriber has, for each entry whose own has since moved.
@@ -26,7 +27,9 @@ type judge struct {
 }
 
 func (s *Store) newJudge(sub *directory.Subscription) (*judge, error) {
-	j := &judge{query: &sub.Query, selection: directory.Select(s.schema, sub.Attributes)}
+	// The unknown names come first, lest one be learned unnoticed in between.
+	j := &judge{query: &sub.Query, unknown: unknownIn(s.schema, &sub.Query)}
+	j.selection = directory.Select(s.schema, sub.Attributes)
 	// No Usage: an untyped attribute that no entry has now may come with a change.
 	compiler := match.Compiler{Schema: s.schema}
 	j.condition = compiler.Compile(&sub.Filter)
@@ -65,19 +68,20 @@ func (j *judge) weigh(d *delta) (directory.Change, bool) {
 	case was && !is:
 		delete(j.told, d.before.entry.DN().Key())
 		return j.change(directory.Removed, &d.before), true
-	case is && j.matters(d.before.entry, d.after.entry):
+	case is && j.matters(d):
 		return j.change(directory.Modified, &d.after), true
 	}
 	return directory.Change{}, false
 }
 
 // matters reports whether the subscriber wants to hear of a modification.
-func (j *judge) matters(before, after directory.Entry) bool {
+func (j *judge) matters(d *delta) bool {
 	if j.measured != nil {
-		return j.passesThreshold(before, after)
+		return j.passesThreshold(d.before.entry, d.after.entry)
 	}
-	if len(j.query.Attributes) == 0 || j.forAnswer != nil {
-		return before != after || j.forAnswer != nil
+	before, after := j.forAnswer.describe(&d.before), j.forAnswer.describe(&d.after)
+	if len(j.query.Attributes) == 0 {
+		return before != after
 	}
 	same := 0
 	for a := range after.Attributes() {

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"flag"
 	"maps"
 	"math/rand/v2"
 	"reflect"
@@ -23,21 +22,24 @@ type trial struct {
 	tree    map[string]record
 }
 
-func TestStoreAgreesWithANaiveScan(t *testing.T) {
-	// The same cases run every time, unless -rapid.seed asks for others.
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		_ = seed.Set("2135")
+func newTrial(s *schema.Schema) *trial {
+	x := &trial{store: New(s), model: make(model, 3)}
+	for rank := range x.model {
+		// The last two have one rank, and go by their names.
+		x.sources = append(x.sources, x.store.NewSource(sourceCalled(rank), int64(min(rank, 1))))
 	}
+	return x
+}
+
+func TestStoreAgreesWithANaiveScan(t *testing.T) {
+	searchtest.FixSeed()
 	s, exercised := schema.New(), map[string]bool{}
 	rapid.Check(t, func(t *rapid.T) {
-		x := trial{store: New(s), model: make(model, 3)}
+		x := newTrial(s)
 		x.store.indexes.minBudget = rapid.SampledFrom([]int{minIndexBudget, 0}).Draw(t, "budget")
-		for rank := range x.model {
-			x.sources = append(x.sources, x.store.NewSource(sourceCalled(rank), int64(rank)))
-		}
 		for range 6 {
 			free := x.store.free.GetCardinality()
-			x.replace(t)
+			x.change(t)
 			if x.store.free.GetCardinality() < free {
 				exercised["slot reuse"] = true
 			}
@@ -63,10 +65,12 @@ func TestStoreAgreesWithANaiveScan(t *testing.T) {
 	}
 }
 
-func (x *trial) replace(t *rapid.T) {
+// change gives a source new content, whole or as the differences.
+func (x *trial) change(t *rapid.T) {
 	rank := rapid.IntRange(0, len(x.model)-1).Draw(t, "source")
 	before := x.model[rank]
 	after := drawContent(t, before)
+	whole := rapid.Bool().Draw(t, "whole")
 	var entries []directory.Entry
 	want := Changes{Removed: len(before)}
 	for _, dn := range slices.Sorted(maps.Keys(after)) {
@@ -76,7 +80,9 @@ func (x *trial) replace(t *rapid.T) {
 				fields = append(fields, name+"="+value)
 			}
 		}
-		entries = append(entries, searchtest.Entry(t, x.store.schema, dn, fields...))
+		if whole || !reflect.DeepEqual(before[dn], after[dn]) {
+			entries = append(entries, searchtest.Entry(t, x.store.schema, dn, fields...))
+		}
 		if before[dn] == nil {
 			want.Added++
 		} else if want.Removed--; !reflect.DeepEqual(before[dn], after[dn]) {
@@ -84,8 +90,21 @@ func (x *trial) replace(t *rapid.T) {
 		}
 	}
 	rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "order"), 0)).Shuffle(len(entries), reflect.Swapper(entries))
-	if got := x.sources[rank].Replace(entries); got != want {
-		t.Fatalf("Replace reported %+v, want %+v", got, want)
+	var got Changes
+	if whole {
+		got = x.sources[rank].Replace(entries)
+	} else {
+		// Removing what the source never had must leave the others' entries alone.
+		var absent []directory.DN
+		for _, dn := range allDNs() {
+			if after[dn] == nil {
+				absent = append(absent, searchtest.DN(t, x.store.schema, dn))
+			}
+		}
+		got = x.sources[rank].Update(entries, absent)
+	}
+	if got != want {
+		t.Fatalf("the source reported %+v, want %+v", got, want)
 	}
 	x.model[rank] = after
 	x.tree = x.model.visible()

@@ -108,7 +108,7 @@ func (s *Store) Suffixes() []directory.DN {
 	return suffixes
 }
 
-// Entries returns every entry.
+// Entries returns every entry, and the hidden ones too, which a removal can reveal.
 func (s *Store) Entries() []directory.Entry {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
@@ -116,6 +116,11 @@ func (s *Store) Entries() []directory.Entry {
 	for i := range s.versions {
 		if entry := s.versions[i].entry; !entry.IsZero() {
 			entries = append(entries, entry)
+		}
+	}
+	for _, losers := range s.shadowed {
+		for _, loser := range losers {
+			entries = append(entries, loser.entry)
 		}
 	}
 	return entries

@@ -67,7 +67,8 @@ func (w *subscription) begin(ctx context.Context, sub *directory.Subscription) (
 	s := w.store
 	cursor, sealed := w.seal.open(sub.Cookie)
 	s.mu.RLock()
-	resumes := sealed && s.feed.floor <= cursor && cursor <= s.clock
+	// A threshold counts from the numbers that the subscriber has, and no cookie holds those.
+	resumes := sealed && w.judge.measured == nil && s.feed.floor <= cursor && cursor <= s.clock
 	s.mu.RUnlock()
 	if resumes {
 		w.cursor = cursor
@@ -109,6 +110,9 @@ func (w *subscription) catchUp(ctx context.Context) (wake <-chan struct{}, sent 
 	for w.cursor < until {
 		if err := w.fetch(); err != nil {
 			return nil, false, err
+		}
+		if len(w.deltas) > 0 && w.judge.unknown.anyLearned(s.schema) {
+			return nil, false, errLearned
 		}
 		for i := range w.deltas {
 			if change, concerns := w.judge.weigh(&w.deltas[i]); concerns {
