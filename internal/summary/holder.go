@@ -48,10 +48,12 @@ func (h *Holder) Follow(ctx context.Context, fingerprint uint64, ask func(ctx co
 			switch {
 			case err != nil:
 				return false, err
-			case current.Schema != fingerprint:
-				return false, nil
+			case current.Schema == fingerprint:
+				h.held.Store(&held{current, trust})
+			default:
+				// It is of no use, but to stop asking would hold up the server's changes.
+				h.held.Store(nil)
 			}
-			h.held.Store(&held{current, trust})
 		}
 	})
 }

@@ -88,11 +88,15 @@ func (k *Keeper) Admit(entries []directory.Entry) (done func()) {
 func (k *Keeper) inUse() *Summary {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	maps.DeleteFunc(k.holders, func(_ string, h holder) bool { return h.lease.State(time.Now()) == lease.Ended })
+	k.forgetLapsed()
 	if k.outdated = true; len(k.holders) == 0 {
 		k.current = nil
 	}
 	return k.current
+}
+
+func (k *Keeper) forgetLapsed() {
+	maps.DeleteFunc(k.holders, func(_ string, h holder) bool { return h.lease.State(time.Now()) == lease.Ended })
 }
 
 // withdraw makes the summary say nothing of some attributes, and returns the
@@ -179,10 +183,15 @@ func (k *Keeper) Answer(ctx context.Context, request string, load func() error) 
 func (k *Keeper) enrol(name string, version uint64) (*Summary, <-chan struct{}, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	if k.current == nil && version != 0 {
+		// Building one may take long, and the asker would trust its own meanwhile.
+		return nil, nil, directory.Errorf(directory.UnwillingToPerform, "that summary is no longer kept true")
+	}
+	k.forgetLapsed()
 	if _, known := k.holders[name]; !known && len(k.holders) >= maxHolders {
 		return nil, nil, directory.Errorf(directory.Busy, "%d indexes hold a summary already", maxHolders)
 	}
-	if k.current == nil || version > k.current.Version {
+	if k.current != nil && version > k.current.Version {
 		version = 0 // It is from before a restart.
 	}
 	k.holders[name] = holder{version, lease.Grant(leaseTime, 0)}
