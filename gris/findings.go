@@ -3,6 +3,7 @@ package gris
 import (
 	"log/slog"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/gridinfo/gridinfo/directory"
@@ -30,8 +31,10 @@ func (before findingSet) logNew(log *slog.Logger, findings []directory.Finding, 
 
 // logFindings needs the source's publishing lock.
 func (s *Source) logFindings() {
-	status := s.Status()
-	s.logged = s.logged.logNew(s.log, status.Findings, status.FindingCount)
+	// Most changes leave the findings as they are, and comparing is cheap.
+	if status := s.Status(); !slices.Equal(status.Findings, s.lastFindings) {
+		s.logged, s.lastFindings = s.logged.logNew(s.log, status.Findings, status.FindingCount), status.Findings
+	}
 	signal(s.gris.published)
 }
 

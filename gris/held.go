@@ -54,3 +54,20 @@ func (s *Source) drop(dn directory.DN) directory.Entry {
 	s.places.bytes -= entry.Size()
 	return entry
 }
+
+// sizeAfter returns what the source would hold after a batch of changes.
+func (s *Source) sizeAfter(changes *directory.Edition) (count, bytes int) {
+	leave := func(dn directory.DN) {
+		if old := s.lookup(dn); !old.IsZero() {
+			count, bytes = count-1, bytes-old.Size()
+		}
+	}
+	for _, dn := range changes.Removed() {
+		leave(dn)
+	}
+	for _, entry := range changes.Entries() {
+		leave(entry.DN())
+		count, bytes = count+1, bytes+entry.Size()
+	}
+	return len(s.entries) + count, s.places.bytes + bytes
+}

@@ -35,6 +35,9 @@ type Source struct {
 	withdrawn  withdrawn
 	saving     saving
 	logged     findingSet
+	// lastFindings is what logged was made from.
+	lastFindings []directory.Finding
+	faultyDNs    map[string]directory.DN
 
 	// announced is the gaps that subscribers were last told of. The GRIS's mu guards it.
 	announced []directory.Gap

@@ -79,8 +79,9 @@ func (f *feed) Commit(whole bool) error {
 	case s.entries == nil:
 		err = directory.ErrNothingToChange
 	default:
-		s.publish(edition, f.started, func() outcome { return s.amend(edition) })
-		err = s.checkLimits()
+		if err = s.checkLimits(edition); err == nil {
+			s.publish(edition, f.started, func() outcome { return s.amend(edition) })
+		}
 	}
 	s.publishing.Unlock()
 	if err == nil {
@@ -139,16 +140,35 @@ func hiddenBy(all, visible []directory.Entry) (hidden []directory.DN) {
 // and then its own; the latest, if they are too many.
 func (s *Source) stillTrue(old []directory.Finding, edition *directory.Edition, fresh []directory.Finding) []directory.Finding {
 	findings := append(slices.DeleteFunc(slices.Clone(old), func(f directory.Finding) bool {
-		dn, _ := directory.ParseDN(s.gris.Schema(), f.DN)
-		_, mentioned := edition.Lookup(dn)
+		_, mentioned := edition.Lookup(s.faultyDN(f.DN))
 		return mentioned
 	}), fresh...)
 	return findings[max(0, len(findings)-s.gris.options.MaxFindings):]
 }
 
-func (s *Source) checkLimits() error {
-	if o := &s.options; o.MaxBytes > 0 && s.places.bytes > o.MaxBytes || o.MaxEntries > 0 && len(s.entries) > o.MaxEntries {
-		return fmt.Errorf("its %d entries of %d bytes are past its limit", len(s.entries), s.places.bytes)
+// faultyDN parses the DN of a finding once, and not again for every change.
+func (s *Source) faultyDN(text string) directory.DN {
+	dn, parsed := s.faultyDNs[text]
+	if !parsed {
+		// There is room for the findings of the editions and of the Sift, twice over.
+		if s.faultyDNs == nil || len(s.faultyDNs) > 4*s.gris.options.MaxFindings {
+			s.faultyDNs = map[string]directory.DN{}
+		}
+		dn, _ = directory.ParseDN(s.gris.Schema(), text)
+		s.faultyDNs[text] = dn
+	}
+	return dn
+}
+
+// checkLimits refuses changes that would take the source past a limit.
+func (s *Source) checkLimits(changes *directory.Edition) error {
+	o := &s.options
+	if o.MaxBytes == 0 && o.MaxEntries == 0 {
+		return nil
+	}
+	count, bytes := s.sizeAfter(changes)
+	if o.MaxBytes > 0 && bytes > o.MaxBytes || o.MaxEntries > 0 && count > o.MaxEntries {
+		return fmt.Errorf("%d entries of %d bytes would be past its limit", count, bytes)
 	}
 	return nil
 }

@@ -52,9 +52,9 @@ func (s *Source) wakeForSubscribers() {
 // Watch implements directory.Watchable.
 func (g *GRIS) Watch(ctx context.Context, sub *directory.Subscription, out directory.ChangeSink) error {
 	q := sub.Query
-	defer g.subscribers.join(&q)()
 	// A search that can find nothing wakes and awaits the sources just as one that can.
 	q.Filter, q.Explain = directory.Filter{Op: directory.Or}, nil
+	defer g.subscribers.join(&q)()
 	if err := g.Search(ctx, &q, new(directory.Answer)); err != nil {
 		return err
 	}
@@ -78,12 +78,18 @@ func (s *Source) lasting() []directory.Gap {
 }
 
 // Summarize serves an index's request for a summary of all the entries. An index
-// that holds one counts as a subscriber to them all.
+// that holds one counts as a subscriber to them all. There is none while a source
+// has a gap, since a search that skipped this server would look complete.
 func (g *GRIS) Summarize(ctx context.Context, request string) (string, error) {
 	everything := directory.Query{Scope: directory.ScopeSubtree}
 	defer g.subscribers.join(&everything)()
+	lacking := false
 	for _, source := range *g.unsettled.Load() {
 		source.wakeIfDue(time.Now())
+		lacking = lacking || len(source.state.Load().gaps) > 0
+	}
+	if lacking {
+		return "", directory.Errorf(directory.UnwillingToPerform, "there is no summary while entries are missing or stale")
 	}
 	return g.summaries.Answer(ctx, request, func() error {
 		_, err := g.Suffixes(ctx)
