@@ -46,7 +46,8 @@ func Follow(r io.Reader, out directory.Feed, interrupt func()) error {
 			continue
 		}
 		if err = f.gather(first, whole); err == nil {
-			err = out.Commit(whole)
+			// An opening that was broken off must not remove what it had yet to give.
+			err = out.Commit(whole && (!f.ended || out.Edition().Serving == 0))
 		}
 		if whole = false; err != nil {
 			interrupt()
@@ -59,6 +60,7 @@ type follower struct {
 	out     directory.Feed
 	records <-chan numberedRecord
 	parser  Parser
+	ended   bool
 }
 
 // gather applies a record and those that belong in the same commit.
@@ -81,6 +83,7 @@ func (f *follower) gather(record numberedRecord, opening bool) error {
 			}
 		}
 	}
+	f.ended = true
 	return nil
 }
 

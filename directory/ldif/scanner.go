@@ -74,7 +74,8 @@ func (s *Scanner) split(data []byte, atEOF bool) (advance int, record []byte, er
 			return end, data[:end], nil
 		}
 	}
-	if !atEOF || len(data) == 0 {
+	// What a stream leaves unfinished may have been cut short.
+	if !atEOF || len(data) == 0 || s.endAtBlank {
 		return 0, nil, nil
 	}
 	s.line, s.seen = s.next, 0
