@@ -31,18 +31,21 @@ type registrar struct {
 	found       map[string][]grip.URL
 	stopFinders context.CancelFunc
 	senders     map[registration]*sender
+	// leaving holds the senders that are telling their index goodbye.
+	leaving map[*sender]registration
 }
 
 type sender struct {
 	*grrp.Sender
 	stop context.CancelFunc
+	left chan struct{}
 }
 
 // startRegistrar takes a nil storage, and invitations then end with the process.
 func startRegistrar(p *plan, address *net.TCPAddr, storage grrp.Storage, log *slog.Logger) (r *registrar, err error) {
 	r = &registrar{
 		address: address, log: log, plan: p, stopFinders: func() {},
-		found: map[string][]grip.URL{}, senders: map[registration]*sender{},
+		found: map[string][]grip.URL{}, senders: map[registration]*sender{}, leaving: map[*sender]registration{},
 	}
 	r.invitations, err = grrp.NewTable(grrp.TableOptions{
 		Schema: p.schema, Invitations: true, Policy: p.joinPolicy, Logger: log, Storage: storage, Changed: r.setInvited,
@@ -148,24 +151,41 @@ func (r *registrar) start(wish registration) *sender {
 	}
 	var ctx context.Context
 	ctx, s.stop = context.WithCancel(context.Background())
+	s.left = make(chan struct{})
+	earlier := maps.Clone(r.leaving)
 	r.running.Go(func() {
-		if s.Run(ctx); !r.hasSuccessor(wish) {
+		// A goodbye that is still on its way would undo the new registration.
+		for old, ended := range earlier {
+			if ended.sameAs(wish) {
+				<-old.left
+			}
+		}
+		if s.Run(ctx); r.startLeaving(s, wish) {
 			s.Leave(context.WithoutCancel(ctx))
+			r.finishLeaving(s)
 		}
 	})
 	return s
 }
 
-// hasSuccessor reports whether the same registration goes on with other settings.
-func (r *registrar) hasSuccessor(ended registration) bool {
+// startLeaving is false if the same registration goes on with other settings.
+func (r *registrar) startLeaving(s *sender, ended registration) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for wish := range r.senders {
-		if wish.index == ended.index && wish.message.Service == ended.message.Service {
-			return true
+		if wish.sameAs(ended) {
+			return false
 		}
 	}
-	return false
+	r.leaving[s] = ended
+	return true
+}
+
+func (r *registrar) finishLeaving(s *sender) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.leaving, s)
+	close(s.left)
 }
 
 // trusts reports whether an address is that of an index which the server has

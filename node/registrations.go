@@ -21,6 +21,11 @@ type registration struct {
 	period  time.Duration
 }
 
+// sameAs reports whether an index would take one for a renewal of the other.
+func (r registration) sameAs(other registration) bool {
+	return r.index == other.index && r.message.Service == other.message.Service
+}
+
 func (p *plan) planRegistrations() {
 	service, suffixes := p.address("advertise", p.Advertise), p.RegisterSuffix
 	if len(suffixes) == 0 {
