@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gridinfo/gridinfo/directory"
+	"github.com/gridinfo/gridinfo/internal/store"
 	"github.com/gridinfo/gridinfo/schema"
 )
 
@@ -38,11 +39,16 @@ func FuzzRequests(f *testing.F) {
 		search + rawCritical(oidSort, element(0x30, element(0x30, text("uidNumber")))),
 		search + rawCritical(oidChain, element(0x30, number(0x02, 5), element(0x30, text("via")))),
 		search + rawCritical(oidExplain, ""),
+		search + rawSync(refreshOnly),
+		search + rawSync(refreshAndPersist, text("rid=000,csn=20270102150405.000000Z#000000#000#000000")),
+		search + element(0xa0, syncControl(refreshAndPersist), element(0x30, text(oidThreshold), text("uidNumber:5"))),
+		search + rawPersistent(15, false),
 		element(0x6e, text(admin), element(0x30, text("sn"), text("smith"))),
 	} {
 		f.Add(envelope(1, op) + rawLookup(2, admin))
 	}
 	options := siteOptions(f)
+	options.Searcher = watchable{options.Searcher.(*store.Store)}
 	f.Fuzz(func(t *testing.T, input string) {
 		// The server survives a panic, and logs it as an error.
 		var bugs strings.Builder
