@@ -93,7 +93,10 @@ func (f *follower) apply(record *directory.Draft) error {
 	}
 	edition, kind := f.out.Edition(), strings.ToLower(record.Value("changetype"))
 	if kind == "" || kind == "add" {
-		return edition.Put(AsEntry(record, edition.Report))
+		if draft := AsEntry(record, edition.Report); draft != nil {
+			return edition.Put(draft)
+		}
+		return nil
 	}
 	drop := func(cause string) error {
 		edition.Report(directory.Finding{Line: record.Line, DN: record.DN, Cause: cause + directory.RecordDropped})

@@ -86,6 +86,7 @@ func TestChangeRecords(t *testing.T) {
 		"delete":            {change("a", "delete", ""), "", ""},
 		"no such entry":     {change("b", "modify", "delete: l\n"), "x y", "no such entry"},
 		"rename":            {change("a", "modrdn", "newrdn: cn=b\n"), "x y", "delete and add"},
+		"no changetype":     {change("a", "", "l: z\n"), "x y", "record dropped"},
 		"cut short":         {"dn: cn=a\nchangetype: modify\nreplace: l\nl: ha", "x y", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
