@@ -13,8 +13,10 @@ import (
 // entries when they have come back round a loop.
 func (c *Children) sift(m *member, entries []directory.Entry, report func(directory.Finding)) []directory.Entry {
 	marker := c.gris.Schema().Attribute(directory.IndexIDAttribute).ID
+	loopsChanged := false
 	for _, entry := range entries {
 		dn := entry.DN()
+		loops := len(m.loops)
 		m.loops = slices.DeleteFunc(m.loops, dn.Equal)
 		for id := range entry.Lookup(marker).Values() {
 			if id == c.id {
@@ -22,11 +24,17 @@ func (c *Children) sift(m *member, entries []directory.Entry, report func(direct
 				report(directory.Finding{DN: dn.String(), Cause: "this is the index itself, through a loop; subtree dropped"})
 			}
 		}
+		loopsChanged = loopsChanged || len(m.loops) != loops
 		// Noted before the roster is read, so that Set sees it or this sees its roster.
 		if m.Merged {
 			word, bit := m.branchOf(dn)
 			word.Or(bit)
 		}
+	}
+	if loopsChanged {
+		// A batch of changes need not hold what lies beneath the loop's root. The copy
+		// is locked until this sifting is over.
+		go c.republish(func(other *member) bool { return other == m })
 	}
 	roster := c.current.Load()
 	if len(m.loops) == 0 && !m.Merged {
