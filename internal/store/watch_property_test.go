@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -91,16 +90,13 @@ func readsUnsteady(f directory.Filter) bool {
 func TestASubscriberEndsEqualToASearch(t *testing.T) {
 	searchtest.FixSeed()
 	s, exercised := schema.New(), map[string]bool{}
-	synctest.Test(t, func(t *testing.T) {
-		rapid.Check(bubbled{t}, func(t *rapid.T) { followRandomChanges(t, s, exercised) })
+	rapid.Check(t, func(t *rapid.T) {
+		rapid.SyncTest(t, func(t *rapid.T) { followRandomChanges(t, s, exercised) })
 	})
 	if !exercised["resumed"] || !exercised["reloaded"] {
 		t.Errorf("only %v was exercised", slices.Collect(maps.Keys(exercised)))
 	}
 }
-
-// bubbled keeps rapid from asking for the deadline, which a bubble forbids.
-type bubbled struct{ testing.TB }
 
 func followRandomChanges(t *rapid.T, s *schema.Schema, exercised map[string]bool) {
 	x, r := newTrial(s), new(replica)
