@@ -21,7 +21,7 @@ const (
 
 // floors lists the packages from the ground up, as patterns of path.Match.
 var floors = [][]string{
-	{"schema", "schema/internal/*", "internal/ber", "internal/lease"},
+	{"schema", "schema/internal/*", "internal/ber", "internal/lease", "internal/keymap"},
 	{"directory", "directory/ldif", "internal/match"},
 	{"grip", "providers/*", "topology", "contract", "internal/store", "internal/durable", "internal/access", "internal/fanout", "internal/summary"},
 	{"gris", "grrp", "internal/mdsconf", "internal/gluecheck"},

@@ -60,6 +60,13 @@ func NewEdition(s *schema.Schema, previous Memory) *Edition {
 	return e
 }
 
+// Inherit takes over the working memory of an edition that is finished, which
+// saves a stream of small editions from making it anew for each.
+func (e *Edition) Inherit(finished *Edition) {
+	e.checker, finished.checker = finished.checker, checker{}
+	e.checker.report = e.Report
+}
+
 // Schema returns the schema that the edition checks against.
 func (e *Edition) Schema() *schema.Schema { return e.schema }
 

@@ -1,11 +1,14 @@
 package gris
 
-import "github.com/gridinfo/gridinfo/directory"
+import (
+	"github.com/gridinfo/gridinfo/directory"
+	"github.com/gridinfo/gridinfo/internal/keymap"
+)
 
 // places indexes a source's entries, so that a change finds its own. Everything
 // here needs the source's publishing lock.
 type places struct {
-	byKey map[string]int
+	byKey *keymap.Map
 	bytes int
 }
 
@@ -14,14 +17,14 @@ func (s *Source) hold(entries []directory.Entry) { s.entries, s.places = entries
 
 func (s *Source) place(dn directory.DN) (int, bool) {
 	if s.places.byKey == nil {
-		s.places.byKey = make(map[string]int, len(s.entries))
+		s.places.byKey = keymap.New(len(s.entries))
 		for i, entry := range s.entries {
-			s.places.byKey[entry.DN().Key()] = i
+			s.places.byKey.Set(entry.DN().Key(), uint32(i))
 			s.places.bytes += entry.Size()
 		}
 	}
-	i, held := s.places.byKey[dn.Key()]
-	return i, held
+	i, held := s.places.byKey.Get(dn.Key())
+	return int(i), held
 }
 
 func (s *Source) lookup(dn directory.DN) directory.Entry {
@@ -35,10 +38,10 @@ func (s *Source) keep(entry directory.Entry) {
 	i, held := s.place(entry.DN())
 	if !held {
 		i, s.entries = len(s.entries), append(s.entries, directory.Entry{})
+		s.places.byKey.Set(entry.DN().Key(), uint32(i))
 	}
 	s.places.bytes += entry.Size() - s.entries[i].Size()
-	// The key is a slice of the record, so the map must let go of the old one.
-	s.entries[i], s.places.byKey[entry.DN().Key()] = entry, i
+	s.entries[i] = entry
 }
 
 // drop returns the entry that it removes, or the zero Entry.
@@ -48,9 +51,10 @@ func (s *Source) drop(dn directory.DN) directory.Entry {
 		return directory.Entry{}
 	}
 	entry, last := s.entries[i], len(s.entries)-1
-	s.entries[i], s.places.byKey[s.entries[last].DN().Key()] = s.entries[last], i
+	s.entries[i] = s.entries[last]
+	s.places.byKey.Set(s.entries[i].DN().Key(), uint32(i))
 	s.entries[last], s.entries = directory.Entry{}, s.entries[:last]
-	delete(s.places.byKey, dn.Key())
+	s.places.byKey.Delete(dn.Key())
 	s.places.bytes -= entry.Size()
 	return entry
 }

@@ -20,7 +20,6 @@ const minStream = time.Second
 func (s *Source) stream(ctx context.Context, memory *directory.Memory) (poll bool) {
 	started := time.Now()
 	out := &feed{source: s, stopped: ctx.Err}
-	out.Discard()
 	err := s.guard(func() error { return s.options.Streamer.Stream(ctx, out) })
 	if out.committed {
 		*memory = nil
@@ -41,19 +40,22 @@ func (s *Source) stream(ctx context.Context, memory *directory.Memory) (poll boo
 
 // feed is the directory.Feed of one call of Stream.
 type feed struct {
-	source  *Source
-	stopped func() error
-	edition *directory.Edition
+	source        *Source
+	stopped       func() error
+	edition, last *directory.Edition
 	// started is when the edition got its first change.
 	started   time.Time
 	committed bool
 }
 
-func (f *feed) Discard() { f.edition = nil }
+func (f *feed) Discard() { f.edition, f.last = nil, nil }
 
 func (f *feed) Edition() *directory.Edition {
 	if f.edition == nil {
 		f.edition, f.started = f.source.newEdition(nil), time.Now()
+		if f.last != nil {
+			f.edition.Inherit(f.last)
+		}
 	}
 	return f.edition
 }
@@ -69,7 +71,9 @@ func (f *feed) Lookup(dn directory.DN) directory.Entry {
 
 func (f *feed) Commit(whole bool) error {
 	s, edition := f.source, f.Edition()
-	f.Discard()
+	if f.Discard(); !whole {
+		f.last = edition
+	}
 	s.publishing.Lock()
 	err := f.stopped()
 	switch {

@@ -75,7 +75,7 @@ func (s *Store) choose(w *search, q *directory.Query, mayBuild bool) (planner, e
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	p := planner{store: s}
-	base, exists := s.byKey[q.Base.Key()]
+	base, exists := s.byKey.Get(q.Base.Key())
 	if !exists || base == root {
 		return p, &directory.Error{Code: directory.NoSuchObject, MatchedDN: s.nearest(q.Base)}
 	}
@@ -104,7 +104,7 @@ func (s *Store) choose(w *search, q *directory.Query, mayBuild bool) (planner, e
 // nearest returns the closest ancestor of dn that exists.
 func (s *Store) nearest(dn directory.DN) string {
 	for ; !dn.IsRoot(); dn = dn.Parent() {
-		if slot, exists := s.byKey[dn.Key()]; exists {
+		if slot, exists := s.byKey.Get(dn.Key()); exists {
 			return s.versions[slot].entry.DN().String()
 		}
 	}

@@ -7,11 +7,12 @@ import (
 // insert gives a new DN a slot, beneath parents that it makes up as needed.
 func (s *Store) insert(dn directory.DN, c claim) uint32 {
 	above := dn.Parent()
-	parent, exists := s.byKey[above.Key()]
+	parent, exists := s.byKey.Get(above.Key())
 	if !exists {
 		parent = s.insert(above, s.makeUp(above))
 	}
 	slot := s.allocateAfter(parent)
+	s.byKey.Set(dn.Key(), slot)
 	s.tree.attach(slot, parent)
 	s.show(slot, c)
 	return slot
@@ -31,7 +32,7 @@ func (s *Store) allocateAfter(parent uint32) uint32 {
 // needed.
 func (s *Store) remove(slot uint32) {
 	parent := s.tree[slot].parent
-	delete(s.byKey, s.versions[slot].entry.DN().Key())
+	s.byKey.Delete(s.versions[slot].entry.DN().Key())
 	s.tick()
 	s.swap(slot, version{})
 	s.tree.detach(slot)
@@ -43,8 +44,6 @@ func (s *Store) remove(slot uint32) {
 
 // show makes a claim the slot's visible one.
 func (s *Store) show(slot uint32, c claim) {
-	// The key is a slice of the record, so the map must let go of the old one.
-	s.byKey[c.entry.DN().Key()] = slot
 	next := s.versions[slot]
 	if next.claim == c {
 		// The bytes are the same, but the source may hold another copy of them.

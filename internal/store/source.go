@@ -64,7 +64,7 @@ func (src *Source) Update(put []directory.Entry, remove []directory.DN) Changes 
 	changes, gone := src.put(put, src.claimed), roaring.New()
 	s.mu.RLock()
 	for _, dn := range remove {
-		if slot, exists := s.byKey[dn.Key()]; exists && src.claimed.CheckedRemove(slot) {
+		if slot, exists := s.byKey.Get(dn.Key()); exists && src.claimed.CheckedRemove(slot) {
 			gone.Add(slot)
 		}
 	}
@@ -121,7 +121,7 @@ func byPrecedence(a, b claim) int {
 // assert records a claim, and returns the entry that its owner had there.
 func (s *Store) assert(c claim) (slot uint32, before directory.Entry) {
 	dn := c.entry.DN()
-	slot, exists := s.byKey[dn.Key()]
+	slot, exists := s.byKey.Get(dn.Key())
 	if !exists {
 		return s.insert(dn, c), before
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/gridinfo/gridinfo/directory"
+	"github.com/gridinfo/gridinfo/internal/keymap"
 	"github.com/gridinfo/gridinfo/schema"
 )
 
@@ -43,7 +44,7 @@ type Store struct {
 	clock    uint64
 	versions []version
 	tree     tree
-	byKey    map[string]uint32
+	byKey    *keymap.Map
 	free     *roaring.Bitmap
 	// madeUp holds the slots of parents that no source gave.
 	madeUp *roaring.Bitmap
@@ -76,18 +77,20 @@ const root uint32 = 0
 
 // New returns an empty store.
 func New(s *schema.Schema) *Store {
-	return &Store{
+	store := &Store{
 		schema:   s,
 		computed: computedAttributes(s),
 		versions: make([]version, 1),
 		tree:     make(tree, 1),
-		byKey:    map[string]uint32{"": root},
+		byKey:    keymap.New(0),
 		free:     roaring.New(),
 		madeUp:   roaring.New(),
 		clock:    uint64(time.Now().UnixMicro()),
 		shadowed: map[uint32][]claim{},
 		indexes:  newIndexes(s),
 	}
+	store.byKey.Set("", root)
+	return store
 }
 
 // Len returns the number of entries.

@@ -101,13 +101,14 @@ func (b *bench) measureThroughput(p *pipeline) error {
 }
 
 // measureChurn times searches of one mirror, pinned as in the first table, with
-// and without changes flowing into it. The leaf shares the driver's CPU.
+// and without changes flowing into it. The leaf has what the driver leaves
+// of its CPU, so that it does not hold up the timing.
 func (b *bench) measureChurn(p *pipeline) error {
 	p.top.Kill()
 	if err := errors.Join(pin(p.mid.PID(), strconv.Itoa(b.cpus.server)), pin(p.leaf.PID(), strconv.Itoa(b.cpus.driver))); err != nil {
 		return err
 	}
-	if err := b.cpus.pinDriver(); err != nil {
+	if err := errors.Join(yield(p.leaf.PID()), b.cpus.pinDriver()); err != nil {
 		return err
 	}
 	var err error
@@ -131,17 +132,21 @@ func (b *bench) measureShapeUnderChurn(p *pipeline, name string) error {
 		_, err = traffic.round(time.Second)
 	}
 	var idle, busy tally
+	changes := 0
 	for round := 0; err == nil && round < 3; round++ {
 		var quiet, churned tally
 		if quiet, err = traffic.round(time.Second); err == nil {
+			before := p.changes
 			churned, err = roundUnderChurn(p, traffic)
+			changes += p.changes - before
 		}
 		idle.add(quiet)
 		busy.add(churned)
 	}
 	if err == nil {
 		b.report.untargeted(name+", idle p99 ms", idle.p99Milliseconds())
-		b.report.atMost("  at 5,000 changes a second", busy.p99Milliseconds(), 2*idle.p99Milliseconds())
+		b.report.atLeast("  changes a second meanwhile", float64(changes)/busy.elapsed.Seconds(), 0.99*churnRate)
+		b.report.atMost("  p99 ms under those changes", busy.p99Milliseconds(), 2*idle.p99Milliseconds())
 	}
 	return err
 }

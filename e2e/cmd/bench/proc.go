@@ -51,6 +51,12 @@ func pin(pid int, list string) error {
 	return err
 }
 
+// yield makes a process run only when its CPU has nothing else to do.
+func yield(pid int) error {
+	_, err := server.Run(exec.Command("chrt", "--all-tasks", "--idle", "--pid", "0", strconv.Itoa(pid)))
+	return err
+}
+
 // cpuTime sums the user and system time of a process's threads. The scheduler counts it in
 // nanoseconds, where /proc/PID/stat has ticks of 10 ms.
 func cpuTime(pid int) (time.Duration, error) {
