@@ -28,8 +28,8 @@ import (
 type Options struct {
 	Schema *schema.Schema
 	Logger *slog.Logger
-	// Storage, if set, holds the output of warm sources.
-	Storage Storage
+	// SaveDir, if set, is a folder of the GRIS's own for the output of warm sources.
+	SaveDir string
 	// MaxFindings is how many findings of a run are kept. The default is 1,000.
 	MaxFindings int
 	// AfterRun, if set, is told of each run once its output is published.
@@ -51,7 +51,7 @@ type GRIS struct {
 
 	mu      sync.Mutex
 	sources []*Source
-	// restorable names the output that was saved before the start, and is unused.
+	// restorable names the files that were saved before the start, and are unused.
 	restorable map[string]bool
 	// scaffold publishes the parents of declared namespaces, so that a client can
 	// walk down to a provider that has not run yet.

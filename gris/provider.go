@@ -78,7 +78,7 @@ type SourceOptions struct {
 	// DeleteDelay is how long an entry stays, with its state Unknown, after the
 	// provider has stopped giving it or the source has been removed.
 	DeleteDelay time.Duration
-	// Warm keeps the last good output in the GRIS's Storage. After a restart it is
+	// Warm keeps the last good output in the GRIS's SaveDir. After a restart it is
 	// served at once, as stale, until a run succeeds.
 	Warm bool
 	// MaxBytes and MaxEntries limit the output of a run. Zero is no limit.

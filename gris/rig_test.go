@@ -32,12 +32,12 @@ type rig struct {
 // onFakeClock also fails a test that leaves a goroutine behind.
 func onFakeClock(t *testing.T, test func(*testing.T, *rig)) {
 	testSchema()
-	synctest.Test(t, func(t *testing.T) { test(t, newRig(t, nil)) })
+	synctest.Test(t, func(t *testing.T) { test(t, newRig(t, "")) })
 }
 
-func newRig(t *testing.T, storage gris.Storage) *rig {
+func newRig(t *testing.T, saveDir string) *rig {
 	r := &rig{t: t}
-	r.GRIS = gris.New(gris.Options{Schema: testSchema(), Logger: slog.New(slog.NewTextHandler(r, nil)), Storage: storage})
+	r.GRIS = gris.New(gris.Options{Schema: testSchema(), Logger: slog.New(slog.NewTextHandler(r, nil)), SaveDir: saveDir})
 	t.Cleanup(r.Close)
 	return r
 }

@@ -1,10 +1,10 @@
 package gris_test
 
 import (
-	"errors"
 	"maps"
+	"os"
+	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -23,50 +23,42 @@ GlueServiceStatus: OK
 
 var warm = gris.SourceOptions{Warm: true, Background: true}
 
-// A disk is a Storage whose keys are "bucket/key".
+// fileOfP is the name of source p's file, which is as fixed as the form.
+const fileOfP = "148de9c5a7a44d19e56cd9ae.ldif"
+
+// A disk is the folder of saved output.
 type disk struct {
-	mu       sync.Mutex
-	values   map[string]string
-	failures int
+	t   *testing.T
+	dir string
 }
 
 func (d *disk) content() map[string]string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return maps.Clone(d.values)
+	files, _ := os.ReadDir(d.dir)
+	content := map[string]string{}
+	for _, file := range files {
+		text, err := os.ReadFile(filepath.Join(d.dir, file.Name()))
+		equal(d.t, "the error", err, nil)
+		content[file.Name()] = string(text)
+	}
+	return content
 }
 
-func (d *disk) Each(bucket string, visit func(string, []byte) error) (err error) {
-	for path, value := range d.content() {
-		if key, inside := strings.CutPrefix(path, bucket+"/"); inside && err == nil {
-			err = visit(key, []byte(value))
-		}
-	}
-	return err
-}
-
-func (d *disk) Put(bucket, key string, value []byte) func() error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.failures > 0 {
-		d.failures--
-		return func() error { return errors.New("the disk is full") }
-	}
-	if d.values[bucket+"/"+key] = string(value); value == nil {
-		delete(d.values, bucket+"/"+key)
-	}
-	return func() error { return nil }
+func (d *disk) put(name, text string) {
+	equal(d.t, "the error", os.WriteFile(filepath.Join(d.dir, name), []byte(text), 0o600), nil)
 }
 
 // startWith starts a GRIS whose source p has saved this, unless it is empty.
-func startWith(t *testing.T, saved string, test func(*testing.T, *rig, *disk)) {
+func startWith(t *testing.T, saved string, test func(*testing.T, *rig, *disk), otherFiles ...string) {
 	testSchema()
 	synctest.Test(t, func(t *testing.T) {
-		d := &disk{values: map[string]string{}}
+		d := &disk{t, t.TempDir()}
 		if saved != "" {
-			d.values["sources/p"] = saved
+			d.put(fileOfP, saved)
 		}
-		test(t, newRig(t, d), d)
+		for _, name := range otherFiles {
+			d.put(name, saved)
+		}
+		test(t, newRig(t, d.dir), d)
 	})
 }
 
@@ -75,7 +67,7 @@ func TestTheStoredForm(t *testing.T) {
 		r.add("p", gives("a=OK"), warm)
 		r.add("cold", gives("b=OK"), gris.SourceOptions{Background: true})
 		pass(time.Second)
-		equal(t, "stored", d.content()["sources/p"], storedForm)
+		equal(t, "stored", d.content()[fileOfP], storedForm)
 		equal(t, "keys", len(d.content()), 1)
 	})
 }
@@ -113,16 +105,21 @@ func TestCloseSavesTheLatestOutput(t *testing.T) {
 		p.set(gives("a=OK"))
 		source.Refresh()
 		pass(time.Millisecond)
-		equal(t, "saved twice in a minute", d.content()["sources/p"] == storedForm, false)
+		equal(t, "saved twice in a minute", d.content()[fileOfP] == storedForm, false)
 		r.Close()
-		equal(t, "stored", d.content()["sources/p"], storedForm)
+		equal(t, "stored", d.content()[fileOfP], storedForm)
 	})
 }
 
 func TestAFailedSaveIsTriedAgain(t *testing.T) {
 	startWith(t, "", func(t *testing.T, r *rig, d *disk) {
-		d.failures = 1
+		// A folder in the file's place makes the rename fail.
+		obstacle := filepath.Join(d.dir, fileOfP)
+		equal(t, "the error", os.Mkdir(obstacle, 0o700), nil)
 		r.add("p", gives("a=OK"), warm)
+		pass(time.Second)
+		equal(t, "failures", r.timesLogged("cannot save"), 1)
+		equal(t, "the error", os.Remove(obstacle), nil)
 		pass(5 * time.Minute)
 		equal(t, "keys", len(d.content()), 1)
 	})
@@ -136,7 +133,7 @@ func TestASuccessorStartsEmptyAndKeepsWhatItSaves(t *testing.T) {
 		r.expectAfter(time.Second, "b=OK c=OK")
 		pass(time.Second)
 		first.Remove()
-		equal(t, "the successor's output is stored", strings.Contains(d.content()["sources/p"], "cn=c"), true)
+		equal(t, "the successor's output is stored", strings.Contains(d.content()[fileOfP], "cn=c"), true)
 		second.Remove()
 		equal(t, "keys", len(d.content()), 0)
 	})
@@ -144,9 +141,8 @@ func TestASuccessorStartsEmptyAndKeepsWhatItSaves(t *testing.T) {
 
 func TestDiscardOrphans(t *testing.T) {
 	startWith(t, storedForm, func(t *testing.T, r *rig, d *disk) {
-		d.Put("sources", "gone", []byte(storedForm))
 		r.add("p", gives("a=OK").after(time.Second), warm)
 		equal(t, "the error", r.DiscardOrphans(), nil)
-		equal(t, "only p is kept", maps.Equal(d.content(), map[string]string{"sources/p": storedForm}), true)
-	})
+		equal(t, "only p is kept", maps.Equal(d.content(), map[string]string{fileOfP: storedForm}), true)
+	}, "gone.ldif", fileOfP+"123")
 }

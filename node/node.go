@@ -21,6 +21,7 @@ import (
 	"github.com/gridinfo/gridinfo/giis"
 	"github.com/gridinfo/gridinfo/grip"
 	"github.com/gridinfo/gridinfo/gris"
+	"github.com/gridinfo/gridinfo/grrp"
 	"github.com/gridinfo/gridinfo/internal/bdii"
 	"github.com/gridinfo/gridinfo/internal/durable"
 	"github.com/gridinfo/gridinfo/providers/host"
@@ -39,10 +40,12 @@ type Options struct {
 
 // A Node is a running server.
 type Node struct {
-	options   Options
-	started   time.Time
-	schema    *schema.Schema
-	db        *durable.DB
+	options Options
+	started time.Time
+	schema  *schema.Schema
+	db      *durable.DB
+	// storage is db, or nil when there is none.
+	storage   grrp.Storage
 	address   *net.TCPAddr
 	gris      *gris.GRIS
 	index     *giis.Index
@@ -118,7 +121,7 @@ func (n *Node) start() error {
 		if err != nil {
 			return err
 		}
-		options.Storage = n.db
+		n.storage, options.SaveDir = n.db, filepath.Join(dir, "sources")
 	}
 	listener, err := grip.Listen(n.plan.Listen)
 	if err != nil {
@@ -130,7 +133,7 @@ func (n *Node) start() error {
 		n.writePIDFile(n.plan.bdii.Conf.PIDFile)
 	}
 	if err = n.startSources(options); err == nil {
-		n.registrar, err = startRegistrar(n.plan, n.address, options.Storage, n.options.Logger)
+		n.registrar, err = startRegistrar(n.plan, n.address, n.storage, n.options.Logger)
 	}
 	if err != nil {
 		return errors.Join(err, listener.Close())
@@ -162,7 +165,7 @@ func (n *Node) startSources(options gris.Options) (err error) {
 	n.applySources()
 	if n.plan.index != nil {
 		index := *n.plan.index
-		index.Membership, index.Storage = n.membership(n.plan), options.Storage
+		index.Membership, index.Storage = n.membership(n.plan), n.storage
 		if n.index, err = giis.New(n.gris, index); err != nil {
 			return err
 		}
@@ -177,7 +180,7 @@ func (n *Node) startSources(options gris.Options) (err error) {
 		}
 	}
 	if err := n.gris.DiscardOrphans(); err != nil {
-		n.options.Logger.Warn("cannot tidy the data file", "error", err)
+		n.options.Logger.Warn("cannot tidy the data folder", "error", err)
 	}
 	return nil
 }
