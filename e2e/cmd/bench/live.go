@@ -101,8 +101,8 @@ func (b *bench) measureThroughput(p *pipeline) error {
 }
 
 // measureChurn times searches of one mirror, pinned as in the first table, with
-// and without changes flowing into it. The leaf has what the driver leaves
-// of its CPU, so that it does not hold up the timing.
+// and without changes flowing into it. The leaf shares the driver's CPU
+// at a lower priority, so that it holds up the timing as little as it can.
 func (b *bench) measureChurn(p *pipeline) error {
 	p.top.Kill()
 	if err := errors.Join(pin(p.mid.PID(), strconv.Itoa(b.cpus.server)), pin(p.leaf.PID(), strconv.Itoa(b.cpus.driver))); err != nil {

@@ -1,5 +1,5 @@
 // Bench measures gridinfo beside a tuned slapd, and exits with 1 if gridinfo misses a target.
-// It needs Linux, two CPUs, taskset, chrt and slapd.
+// It needs Linux, two CPUs, taskset and slapd.
 package main
 
 import (

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gridinfo/gridinfo/e2e/internal/server"
@@ -51,9 +52,13 @@ func pin(pid int, list string) error {
 	return err
 }
 
-// yield makes a process run only when its CPU has nothing else to do.
+// yield lowers the priority of a process's threads, so that the others on its CPU go first.
 func yield(pid int) error {
-	_, err := server.Run(exec.Command("chrt", "--all-tasks", "--idle", "--pid", "0", strconv.Itoa(pid)))
+	threads, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+	for _, thread := range threads {
+		id, _ := strconv.Atoi(thread.Name())
+		err = errors.Join(err, syscall.Setpriority(syscall.PRIO_PROCESS, id, 10))
+	}
 	return err
 }
 
