@@ -48,6 +48,7 @@ func (s *syncSession) receive(m *message) error {
 var (
 	errIgnoredSync = directory.Errorf(directory.UnavailableCriticalExtension, "the server answered a subscription as a search")
 	errByUUID      = directory.Errorf(directory.SyncRefreshRequired, "the server names entries by their UUIDs alone")
+	errRenamed     = directory.Errorf(directory.SyncRefreshRequired, "the server renamed an entry, and any below it")
 )
 
 func findControl(m *message, oid string) (control, bool) {
@@ -73,7 +74,7 @@ func (s *syncSession) receiveEntry(m *message) error {
 	s.unmarked++
 	const nameBased = 5
 	if len(id) == 16 && id[6]>>4 != nameBased {
-		if err := s.followRename(id, state == stateDelete); err != nil {
+		if err := s.noteName(id, state == stateDelete); err != nil {
 			return err
 		}
 	}
@@ -81,8 +82,9 @@ func (s *syncSession) receiveEntry(m *message) error {
 	return s.out.Record(kinds[state], &s.draft)
 }
 
-// followRename removes the DN that the entry in hand had before.
-func (s *syncSession) followRename(id string, deleted bool) error {
+// noteName ends the session at a rename: the entries below have moved too, and
+// the server says nothing of them.
+func (s *syncSession) noteName(id string, deleted bool) error {
 	old, known := s.names[id]
 	if s.names == nil {
 		s.names = map[string]string{}
@@ -95,7 +97,7 @@ func (s *syncSession) followRename(id string, deleted bool) error {
 	if !known || old == s.draft.DN {
 		return nil
 	}
-	return s.out.Record(directory.Removed, &directory.Draft{DN: old})
+	return errRenamed
 }
 
 func (s *syncSession) receiveInfo(m *message) error {
