@@ -47,12 +47,16 @@ func (x *Index) entryFor(r *grrp.Registration, nameTaken bool) directory.Entry {
 		d.DN = fmt.Sprintf("Mds-Service-hn=%s+Mds-Service-port=%d+Mds-Service-Ldap-suffix=%s,%s",
 			schema.EscapeDNValue(r.Service.Host), r.Service.Port, schema.EscapeDNValue(r.Service.DN), x.options.Suffix)
 	} else {
-		for kind, value := range r.Suffix.RDN().Pairs() {
-			d.Add(kind, value)
-		}
+		addName(&d, r)
 	}
 	entry, _ := new(directory.Builder).Build(x.gris.Schema(), &d)
 	return entry
+}
+
+func addName(d *directory.Draft, r *grrp.Registration) {
+	for kind, value := range r.Suffix.RDN().Pairs() {
+		d.Add(kind, value)
+	}
 }
 
 func (x *Index) describe(r *grrp.Registration) directory.Draft {
@@ -78,7 +82,10 @@ func (x *Index) listRegistrations(q *directory.Query, out directory.Sink) error 
 			d.Add("Mds-validto", directory.FormatTime(r.Lease.ValidTo))
 			d.Add("Mds-keepto", directory.FormatTime(r.Lease.KeepTo))
 		}
-		if entry, err := builder.Build(x.gris.Schema(), &d); err == nil && (unfiltered || condition.Holds(entry)) {
+		// Filters see the child's name, but ARC's client would misread it in the answer.
+		entry, _ := builder.Build(x.gris.Schema(), &d)
+		addName(&d, &r)
+		if named, err := builder.Build(x.gris.Schema(), &d); err == nil && (unfiltered || condition.Holds(named)) {
 			answer.Found = append(answer.Found, entry)
 		}
 	}
