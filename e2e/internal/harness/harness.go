@@ -33,11 +33,12 @@ func Main(m *testing.M) int {
 		return 1
 	}
 	defer os.RemoveAll(dir)
-	binary = sync.OnceValues(func() (string, error) { return server.BuildGridinfo(dir, raceDetectorOn()) })
+	binary = sync.OnceValues(func() (string, error) { return server.BuildGridinfo(dir, RaceDetectorOn()) })
 	return m.Run()
 }
 
-func raceDetectorOn() bool {
+// RaceDetectorOn reports whether the tests, and so the product, are built with -race.
+func RaceDetectorOn() bool {
 	info, ok := debug.ReadBuildInfo()
 	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }

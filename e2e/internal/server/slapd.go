@@ -29,6 +29,8 @@ type Slapd struct {
 type Database struct {
 	Suffix string
 	LDIF   string
+	// Directives are further lines of slapd.conf for this database.
+	Directives []string
 }
 
 // FindProgram looks on PATH, and where Debian puts slapd, which an ordinary user's PATH lacks.
@@ -68,6 +70,7 @@ func (s Slapd) Configure() error {
 		}
 		lines = append(lines, "database mdb", "suffix "+strconv.Quote(database.Suffix),
 			"directory "+strconv.Quote(dir), "maxsize 34359738368", "dbnosync")
+		lines = append(lines, database.Directives...)
 		for _, index := range s.Indexes {
 			lines = append(lines, "index "+index)
 		}
