@@ -46,10 +46,9 @@ func (s *syncSession) receive(m *message) error {
 }
 
 var (
-	errIgnoredSync  = directory.Errorf(directory.UnavailableCriticalExtension, "the server answered a subscription as a search")
-	errByUUID       = directory.Errorf(directory.SyncRefreshRequired, "the server names entries by their UUIDs alone")
-	errSubtreeMoved = directory.Errorf(directory.SyncRefreshRequired, "the server renamed an entry that has others beneath it")
-	errRenamed      = directory.Errorf(directory.SyncRefreshRequired, "the server renamed an entry, and any below it")
+	errIgnoredSync = directory.Errorf(directory.UnavailableCriticalExtension, "the server answered a subscription as a search")
+	errByUUID      = directory.Errorf(directory.SyncRefreshRequired, "the server names entries by their UUIDs alone")
+	errRenamed     = directory.Errorf(directory.SyncRefreshRequired, "the server renamed an entry, and any below it")
 )
 
 func findControl(m *message, oid string) (control, bool) {

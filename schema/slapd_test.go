@@ -90,6 +90,25 @@ func randomText(rng *rand.Rand, pieces []string, most int) string {
 	return text.String()
 }
 
+// expectSlapdFinds holds matches against slapd, over the values stored by DN. An assertion
+// that is not valid must match nothing, even negated.
+func expectSlapdFinds(t *testing.T, o *oracle, a *Attribute, stored map[string]string, filter string, valid bool, matches func(string) bool) {
+	t.Helper()
+	filter = "(" + a.Name + filter + ")"
+	if !valid {
+		filter = "(|" + filter + "(!" + filter + "))"
+	}
+	found := o.search(t, "o=grid", filter, "1.1")
+	for dn, value := range stored {
+		normal, _ := a.Equality.Normalize(value)
+		want := slices.ContainsFunc(found, func(e *ldap.Entry) bool { return e.DN == dn })
+		if got := valid && matches(normal); got != want {
+			t.Errorf("%s on %q: got %v, slapd says %v", filter, value, got, want)
+			return
+		}
+	}
+}
+
 func TestMatchingAgreesWithSlapd(t *testing.T) {
 	o, s := startSlapd(t), New()
 	words := []string{"a", "A", "b", " ", " ", "\t", "é", "É", "e\u0301", "ß", "ss", "\u00a0", "\xff", "", "-"}
@@ -126,19 +145,7 @@ func TestMatchingAgreesWithSlapd(t *testing.T) {
 				}
 			}
 			compare := func(filter string, valid bool, matches func(normal string) bool) {
-				filter = "(" + a.Name + filter + ")"
-				if !valid {
-					filter = "(|" + filter + "(!" + filter + "))"
-				}
-				found := o.search(t, "o=grid", filter, "1.1")
-				for dn, value := range stored {
-					normal, _ := a.Equality.Normalize(value)
-					want := slices.ContainsFunc(found, func(e *ldap.Entry) bool { return e.DN == dn })
-					if got := valid && matches(normal); got != want {
-						t.Errorf("%s on %q: got %v, slapd says %v", filter, value, got, want)
-						return
-					}
-				}
+				expectSlapdFinds(t, o, a, stored, filter, valid, matches)
 			}
 			for range 60 {
 				given := random(3)
