@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/gridinfo/gridinfo/e2e/internal/server"
@@ -49,16 +48,6 @@ func (c cpus) unpinDriver() error {
 
 func pin(pid int, list string) error {
 	_, err := server.Run(exec.Command("taskset", "--all-tasks", "--pid", "--cpu-list", list, strconv.Itoa(pid)))
-	return err
-}
-
-// yield lowers the priority of a process's threads, so that the others on its CPU go first.
-func yield(pid int) error {
-	threads, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
-	for _, thread := range threads {
-		id, _ := strconv.Atoi(thread.Name())
-		err = errors.Join(err, syscall.Setpriority(syscall.PRIO_PROCESS, id, 10))
-	}
 	return err
 }
 
