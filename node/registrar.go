@@ -128,15 +128,21 @@ func (r *registrar) wanted() []registration {
 
 func (r *registrar) reconcile() {
 	kept := make(map[registration]*sender, len(r.senders))
-	for _, wish := range r.wanted() {
+	wanted := r.wanted()
+	for _, wish := range wanted {
 		if kept[wish] = cmp.Or(kept[wish], r.senders[wish]); kept[wish] == nil {
 			kept[wish] = r.start(wish)
 		}
 	}
 	for wish, s := range r.senders {
-		if kept[wish] == nil {
-			s.stop()
+		if kept[wish] != nil {
+			continue
 		}
+		// No goodbye is due if the same registration goes on with other settings.
+		if !slices.ContainsFunc(wanted, wish.sameAs) {
+			r.leaving[s] = wish
+		}
+		s.stop()
 	}
 	r.senders = kept
 }
@@ -160,7 +166,7 @@ func (r *registrar) start(wish registration) *sender {
 				<-old.left
 			}
 		}
-		if s.Run(ctx); r.startLeaving(s, wish) {
+		if s.Run(ctx); r.isLeaving(s) {
 			s.Leave(context.WithoutCancel(ctx))
 			r.finishLeaving(s)
 		}
@@ -168,17 +174,11 @@ func (r *registrar) start(wish registration) *sender {
 	return s
 }
 
-// startLeaving is false if the same registration goes on with other settings.
-func (r *registrar) startLeaving(s *sender, ended registration) bool {
+func (r *registrar) isLeaving(s *sender) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for wish := range r.senders {
-		if wish.sameAs(ended) {
-			return false
-		}
-	}
-	r.leaving[s] = ended
-	return true
+	_, leaving := r.leaving[s]
+	return leaving
 }
 
 func (r *registrar) finishLeaving(s *sender) {
