@@ -82,10 +82,14 @@ func (x *Index) listRegistrations(q *directory.Query, out directory.Sink) error 
 			d.Add("Mds-validto", directory.FormatTime(r.Lease.ValidTo))
 			d.Add("Mds-keepto", directory.FormatTime(r.Lease.KeepTo))
 		}
-		// Filters see the child's name, but ARC's client would misread it in the answer.
-		entry, _ := builder.Build(x.gris.Schema(), &d)
-		addName(&d, &r)
-		if named, err := builder.Build(x.gris.Schema(), &d); err == nil && (unfiltered || condition.Holds(named)) {
+		entry, err := builder.Build(x.gris.Schema(), &d)
+		tested := entry
+		if err == nil && !unfiltered {
+			// Filters see the child's name, but ARC's client would misread it in the answer.
+			addName(&d, &r)
+			tested, err = builder.Build(x.gris.Schema(), &d)
+		}
+		if err == nil && (unfiltered || condition.Holds(tested)) {
 			answer.Found = append(answer.Found, entry)
 		}
 	}
